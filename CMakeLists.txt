@@ -12,8 +12,8 @@ include(cmake/settings.cmake)
 include(cmake/rooms.cmake)
 
 # Each room may include only from those before it.
-set(rooms base kernels graph ops formats passes runtime bank devices api tune quantize bind net
-          remote serve cli)
+set(rooms base kernels graph ops formats passes runtime bank devices api tune quantize convert
+          bind net remote serve cli)
 if(KEENER_KERNELS_ONLY)
   set(rooms kernels)
 endif()

@@ -4,7 +4,7 @@ BUILD ?= build/release
 CMAKE_FLAGS ?=
 BENCH_FLAGS ?=
 FUZZ_SECONDS ?= 600
-FUZZ_TARGETS ?= npy onnx request
+FUZZ_TARGETS ?= dat nnef npy onnx request
 # Debian's own, for which the python3-dev package has the headers.
 PYTHON ?= /usr/bin/python3
 
@@ -29,7 +29,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --t
 
 .PHONY: build demo test test-models test-sanitized test-emulated bench resnet18 lint format clean
 .PHONY: test-threads fuzz bench-exports bench-serving bench-bind configure-all build-module
-.PHONY: test-opencl bench-opencl
+.PHONY: test-opencl bench-opencl bench-nnef
 # Ninja does the parallel work; two installers or builds at once would collide.
 .NOTPARALLEL:
 
@@ -107,6 +107,10 @@ bench: build-module $(BENCH_VENV)/installed
 bench-exports: build-module $(BENCH_VENV)/installed
 	$(WITH_BUILD) $(BENCH_VENV)/bin/python -m bench.streams
 	$(WITH_BUILD) $(BENCH_VENV)/bin/python -m bench.scaling
+
+bench-nnef: build-module $(BENCH_VENV)/installed
+	$(BENCH_VENV)/bin/python -m bench.export --variants static
+	$(WITH_BUILD) $(BENCH_VENV)/bin/python -m bench.round_trip $(BENCH_FLAGS)
 
 bench-serving: build-module $(BENCH_VENV)/installed $(PEER_SERVER)/installed
 	cmake --build $(BUILD) --target keener_load

@@ -5,10 +5,10 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(keener_python NB_SUPPRESS_WARNINGS NOMINSIZE
-                    arrays.cpp engine.cpp operators.cpp quantizer.cpp tuner.cpp)
+                    arrays.cpp converter.cpp engine.cpp operators.cpp quantizer.cpp tuner.cpp)
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF)
-target_link_libraries(keener_python PRIVATE keener_api keener_bank keener_base keener_quantize
-                                            keener_tune)
+target_link_libraries(keener_python PRIVATE keener_api keener_bank keener_base keener_convert
+                                            keener_quantize keener_tune)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/keener)
 set_target_properties(keener_python PROPERTIES OUTPUT_NAME _engine
                                                LIBRARY_OUTPUT_DIRECTORY ${package})

@@ -169,6 +169,7 @@ NB_MODULE(_engine, module) {
   module.def("version", keener::version);
   keener::bind_descriptions(module);
   keener::bind_session(module);
+  keener::bind_converter(module);
   keener::bind_quantizer(module);
   keener::bind_tuner(module);
 }

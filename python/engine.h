@@ -15,6 +15,7 @@ nanobind::str to_python(std::string_view text);
 /// The caller keeps `adapter` alive, since sessions copy their operators without the GIL.
 void add_operator(Options& options, const std::string& name, nanobind::handle adapter);
 
+void bind_converter(nanobind::module_& module);
 void bind_quantizer(nanobind::module_& module);
 void bind_tuner(nanobind::module_& module);
 

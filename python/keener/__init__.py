@@ -1,6 +1,7 @@
 """Runs trained neural networks, with ONNX Runtime's calls: `import keener as ort`."""
 
 from keener import _engine
+from keener._convert import ConvertResult, OutputDifference, convert
 from keener._custom import CustomOperator, OpenClKernel, TypedShape
 from keener._errors import (
     CancelledError,
@@ -29,6 +30,7 @@ __version__: str = _engine.version()
 
 __all__ = [
     "CancelledError",
+    "ConvertResult",
     "CustomOperator",
     "DeviceError",
     "Error",
@@ -42,6 +44,7 @@ __all__ = [
     "NodeArg",
     "OpenClKernel",
     "OutOfMemoryError",
+    "OutputDifference",
     "QuantizeResult",
     "QuantizedLayer",
     "RunOptions",
@@ -49,6 +52,7 @@ __all__ = [
     "TuneResult",
     "TypedShape",
     "UnsupportedError",
+    "convert",
     "get_available_providers",
     "get_device",
     "quantize",

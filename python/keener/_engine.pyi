@@ -103,6 +103,9 @@ class TuneReport:
 def tune(
     model: str, options: Options, budget: float, shape_sets: list[dict[str, list[int]]], /
 ) -> TuneReport: ...
+def convert(
+    model: str, output: str, shapes: dict[str, list[int]], /
+) -> tuple[list[tuple[str, float, float]], list[str]]: ...
 def quantize(
     model: str,
     calibration: str | list[list[tuple[str, DataType, NDArray[Any]]]],

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/layout.h"
+#include "ops/elements.h"
 
 namespace keener {
 namespace {
@@ -94,6 +95,17 @@ std::vector<Tensor> check_feeds(const std::vector<TensorSpec>& inputs, const Fee
   for (const auto& [name, tensor] : feeds) tensors[position_of(inputs, name)] = tensor;
   for (std::size_t i = 0; i < inputs.size(); ++i) check_value(inputs[i], tensors[i]);
   return tensors;
+}
+
+Feeds with_integers_widened(const std::vector<TensorSpec>& inputs, Feeds feeds) {
+  for (auto& [name, tensor] : feeds) {
+    TensorSpec input = inputs[position_of(inputs, name)];
+    if (input.type != DataType::int64 || !is_integer(tensor.type())) continue;
+    input.type = tensor.type();
+    check_value(input, tensor);
+    tensor = converted(tensor, DataType::int64);
+  }
+  return feeds;
 }
 
 DeviceFeeds check_device_feeds(const std::vector<TensorSpec>& inputs,

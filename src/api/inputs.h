@@ -17,6 +17,9 @@ void fix_input_shapes(Graph& graph, const std::map<std::string, Shape>& shapes);
 /// The tensors in the order of `inputs`.
 std::vector<Tensor> check_feeds(const std::vector<TensorSpec>& inputs, const Feeds& feeds);
 
+/// With integers of any width in place of those that `inputs` takes as int64.
+Feeds with_integers_widened(const std::vector<TensorSpec>& inputs, Feeds feeds);
+
 /// Callers' tensors on a device, in the order of a model's inputs.
 struct DeviceFeeds {
   /// They have no elements.

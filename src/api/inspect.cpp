@@ -73,14 +73,17 @@ void add_plan(ModelReport& report, const LoadedModel& loaded, const StoredSchedu
 }  // namespace
 
 ModelReport inspect_model(const std::filesystem::path& model, const Options& options) {
-  ModelFile file = read_model(model);
+  ModelFile file = read_model(model, {}, Weights::optional);
   return naming(model, [&]() -> ModelReport {
     const StoredSchedules stored = schedules_for(file, options);
-    if (!file.gaps.empty()) {
+    if (!file.gaps.empty() || file.lacks_weights) {
+      const char* note = file.gaps.empty()
+                             ? "the graph is valid, but without weights it has no plan"
+                             : "a model with unsupported operators has no plan";
       return {.inputs = specs_of(file.graph.inputs),
               .outputs = specs_of(file.graph.outputs),
               .unsupported = std::move(file.gaps),
-              .plan_note = "a model with unsupported operators has no plan",
+              .plan_note = note,
               .schedules = report_sources(stored)};
     }
     const LoadedModel loaded(std::move(file), options, choose_from(stored.choices));

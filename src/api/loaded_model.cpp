@@ -13,13 +13,8 @@ namespace {
 
 void refuse_gaps(const std::vector<Gap>& gaps) {
   if (gaps.empty()) return;
-  std::string list;
-  for (const Gap& gap : gaps) {
-    list += "\n  " + gap.op + (gap.reason.empty() ? "" : " (" + gap.reason + ")");
-    if (!gap.nodes.empty()) list += fmt::format(", in node '{}'", gap.nodes.front());
-    if (gap.nodes.size() > 1) list += fmt::format(" and {} more", gap.nodes.size() - 1);
-  }
-  fail(ErrorKind::unsupported, "unsupported operator{}:{}", gaps.size() > 1 ? "s" : "", list);
+  fail(ErrorKind::unsupported, "unsupported operator{}:{}", gaps.size() > 1 ? "s" : "",
+       gaps_text(gaps));
 }
 
 /// A shape rule that fails only once the caller has given sizes most likely fails because of them.
@@ -50,7 +45,9 @@ void complete_outputs(Graph& graph) {
 }  // namespace
 
 LoadedModel::LoadedModel(ModelFile file, const Options& options, ScheduleChoice choose)
-    : metadata_(std::move(file.metadata)), has_callers_queue_(options.opencl_queue != nullptr) {
+    : metadata_(std::move(file.metadata)),
+      has_callers_queue_(options.opencl_queue != nullptr),
+      has_abstract_types_(file.has_abstract_types) {
   std::unique_ptr<Device> device = open_device(options);
   refuse_gaps(file.gaps);
   fix_input_shapes(file.graph, options.shapes);
@@ -106,7 +103,9 @@ std::optional<std::vector<Tensor>> LoadedModel::likely_inputs(
 
 std::vector<Tensor> LoadedModel::run(const Feeds& feeds, const TraceSink& trace,
                                      const StopCheck& should_stop) const {
-  const std::vector<Tensor> inputs = check_feeds(inputs_, feeds);
+  const std::vector<Tensor> inputs =
+      has_abstract_types_ ? check_feeds(inputs_, with_integers_widened(inputs_, feeds))
+                          : check_feeds(inputs_, feeds);
   const auto describe = [&] {
     std::map<std::string, Shape> shapes;
     for (const auto& [name, tensor] : feeds) shapes[name] = tensor.shape();

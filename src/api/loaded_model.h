@@ -47,6 +47,7 @@ class LoadedModel {
   Metadata metadata_;
   std::unique_ptr<Model> model_;
   bool has_callers_queue_;
+  bool has_abstract_types_;
 };
 
 }  // namespace keener

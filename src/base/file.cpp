@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -118,6 +119,10 @@ std::filesystem::path cache_folder() {
 std::string stamp_of(const std::filesystem::path& path) {
   struct stat status{};
   return stat(path.c_str(), &status) == 0 ? stamp_from(status) : "";
+}
+
+bool is_under(const std::filesystem::path& path, const std::filesystem::path& folder) {
+  return std::ranges::mismatch(folder, path).in1 == folder.end();
 }
 
 std::string read_file(const std::filesystem::path& path) {

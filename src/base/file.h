@@ -45,6 +45,9 @@ std::filesystem::path cache_folder();
 /// Changes whenever the file is written or replaced. Empty if there is no such file.
 std::string stamp_of(const std::filesystem::path& path);
 
+/// By their spelling, so neither should have links or "..".
+bool is_under(const std::filesystem::path& path, const std::filesystem::path& folder);
+
 /// All of a file or pipe.
 std::string read_file(const std::filesystem::path& path);
 

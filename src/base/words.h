@@ -3,12 +3,16 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
 namespace keener {
 
 std::string_view trimmed(std::string_view text);
+
+/// Of ASCII letters alone.
+std::string lower_case(std::string_view text);
 
 /// The trimmed parts between any of `separators`. Blank text has none.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);

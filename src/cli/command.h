@@ -46,6 +46,7 @@ std::unique_ptr<Command> make_run();
 std::unique_ptr<Command> make_bench();
 std::unique_ptr<Command> make_inspect();
 std::unique_ptr<Command> make_devices();
+std::unique_ptr<Command> make_convert();
 std::unique_ptr<Command> make_quantize();
 std::unique_ptr<Command> make_bind();
 

@@ -74,7 +74,7 @@ void mention_precision(const Options& options) {
 }
 
 void InputFlags::declare(Flags& flags) {
-  flags.list({"-i,--input", "[NAME=]FILE", "A .npy, ONNX .pb, JPEG or PNG file for an input"},
+  flags.list({"-i,--input", "[NAME=]FILE", "An input: .npy, ONNX .pb, NNEF .dat, JPEG or PNG"},
              files);
   declare_preprocess(flags, preprocess);
 }

@@ -31,7 +31,8 @@ struct ModelFlags {
   std::string path;
   Options options;
 
-  void declare(Flags& flags, const std::string& what_path_is = "An ONNX file");
+  void declare(Flags& flags,
+               const std::string& what_path_is = "An ONNX file, or an NNEF folder or archive");
 };
 
 /// Says on standard error if this machine will not compute in the precision that was asked for.

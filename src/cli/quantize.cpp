@@ -65,7 +65,7 @@ class Quantize : public Command {
   }
 
   void declare(Flags& flags) override {
-    flags.text({"--calibration", "DIR", "Sample inputs: .npy, ONNX .pb, JPEG or PNG (required)"},
+    flags.text({"--calibration", "DIR", "Sample inputs: .npy, .pb, .dat, JPEG or PNG (required)"},
                folder_);
     flags.text({"-o,--output", "FILE", "The ONNX file to write (required)"}, output_);
     declare_preprocess(flags, preprocess_);

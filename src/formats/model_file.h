@@ -20,6 +20,9 @@ struct Gap {
   std::vector<std::string> nodes;
 };
 
+/// A line break and an indented line for each.
+std::string gaps_text(const std::vector<Gap>& gaps);
+
 struct ModelFile {
   /// Its nodes' outputs have no ValueInfo yet. Its constants may refer to the file, or to the
   /// caller's bytes, until Constant::detach_from_file. With gaps, only its ports have meaning.
@@ -27,11 +30,19 @@ struct ModelFile {
   Metadata metadata;
   /// Every gap at once, so that users need not find them one by one.
   std::vector<Gap> gaps;
+  /// Its format gives numbers no width, so an integer input takes any.
+  bool has_abstract_types = false;
+  /// It came without any, and zeros stand in for them.
+  bool lacks_weights = false;
 };
 
-/// Errors name the file.
+/// Whether an NNEF model may come with no tensor file at all, as when it is only to be checked.
+enum class Weights { required, optional };
+
+/// An ONNX file, or an NNEF folder, archive or graph. Errors name the file.
 ModelFile read_model(const std::filesystem::path& path,
-                     std::span<const CustomOperator> operators = {});
+                     std::span<const CustomOperator> operators = {},
+                     Weights weights = Weights::required);
 
 /// Reads ONNX from memory. With no folder to look in, external data is an error.
 ModelFile read_model_bytes(std::string_view bytes, std::span<const CustomOperator> operators = {});
@@ -47,8 +58,8 @@ struct MetadataEntry {
   std::string_view value;
 };
 
-/// Copies an ONNX model, with `property` in place of any with its key. `output` may be `model`, and
-/// appears whole or not at all. External data that it could not reach is copied beside it.
+/// Copies a model as ONNX, with `property` in place of any with its key. `output` may be `model`,
+/// and appears whole or not at all. External data that it could not reach is copied beside it.
 void copy_model_with(const std::filesystem::path& model, const std::filesystem::path& output,
                      const MetadataEntry& property);
 

@@ -40,6 +40,11 @@ struct ValueInfo {
   [[nodiscard]] int64_t rank() const { return std::ssize(shape); }
 };
 
+/// Whether its type and all its sizes are known.
+inline bool has_fixed_shape(const ValueInfo& info) {
+  return info.is_known() && to_numbers(info.shape).has_value();
+}
+
 struct Value {
   std::string name;
   ValueInfo info;

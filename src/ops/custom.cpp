@@ -28,11 +28,11 @@ struct Binding : Attachment {
   }
 
   [[nodiscard]] std::vector<TypedShape> outputs_for(std::span<const TypedShape> present,
-                                                    std::size_t count) const {
+                                                    std::optional<std::size_t> count = {}) const {
     std::vector<TypedShape> results = definition.shape_rule(with_gaps(present), attributes);
-    if (results.size() != count) {
+    if (count && results.size() != *count) {
       fail(ErrorKind::invalid_input, "the shape rule of '{}' gives {} outputs, but the node has {}",
-           definition.name, results.size(), count);
+           definition.name, results.size(), *count);
     }
     if (std::ranges::count(results, DataType::undefined, &TypedShape::type) > 0) {
       fail(ErrorKind::invalid_input, "the shape rule of '{}' gives no type", definition.name);
@@ -140,6 +140,11 @@ void bind_custom_operator(Node& node, const CustomOperator& definition) {
   std::erase(node.inputs, no_value);
   node.op = definition.opencl_kernel ? custom_kernel_operator.name : custom_operator.name;
   node.attributes = {{"binding", std::move(binding)}};
+}
+
+std::vector<TypedShape> results_of_custom_operator(const Attributes& attributes,
+                                                   std::span<const TypedShape> inputs) {
+  return binding_in(attributes).outputs_for(inputs);
 }
 
 CustomOperator::OpenClKernel kernel_of_custom_operator(const Attributes& attributes,

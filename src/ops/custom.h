@@ -10,6 +10,10 @@ namespace keener {
 /// CustomKernel if that has an OpenCL kernel, and otherwise a Custom.
 void bind_custom_operator(Node& node, const CustomOperator& definition);
 
+/// What its shape rule says, for a bound node with these attributes and inputs.
+std::vector<CustomOperator::TypedShape> results_of_custom_operator(
+    const Attributes& attributes, std::span<const CustomOperator::TypedShape> inputs);
+
 /// For a CustomKernel with these attributes and inputs.
 CustomOperator::OpenClKernel kernel_of_custom_operator(
     const Attributes& attributes, std::span<const CustomOperator::TypedShape> inputs);

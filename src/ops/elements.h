@@ -22,6 +22,10 @@ constexpr bool is_float(DataType type) {
          type == DataType::bfloat16;
 }
 
+constexpr bool is_integer(DataType type) {
+  return type >= DataType::int8 && type <= DataType::uint64;
+}
+
 /// Calls `work` with a zero of the wide type for `type`.
 template <typename Work>
 void with_wide_type(DataType type, const Work& work) {

@@ -4,6 +4,7 @@
 #include <set>
 #include <span>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -78,6 +79,9 @@ class Expansion {
   [[nodiscard]] Expr operator[](std::size_t input) { return {this, node_.input(input)}; }
   /// The same, checking its rank.
   [[nodiscard]] Expr input(std::size_t index, int64_t rank, std::string_view what);
+  [[nodiscard]] bool is_constant(std::size_t input) const {
+    return graph_.values[node_.inputs[input]].constant != nullptr;
+  }
   [[nodiscard]] bool wants(std::size_t output) const {
     return output < node_.outputs.size() && node_.outputs[output] != no_value;
   }
@@ -94,6 +98,8 @@ class Expansion {
   void give(std::size_t output, const Expr& value);
   /// Gives the outputs of a graph that is fed `inputs`.
   void give_results_of(const Graph& graph, std::span<const ValueId> inputs);
+  /// Those added so far, for a caller that builds a whole graph this way.
+  std::vector<Node> take_nodes() { return std::exchange(nodes_, {}); }
 
  private:
   friend class Expr;

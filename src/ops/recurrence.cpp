@@ -6,6 +6,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "base/words.h"
 #include "ops/elements.h"
 #include "ops/families.h"
 #include "ops/rules.h"
@@ -59,8 +60,8 @@ constexpr auto named_activations = std::to_array<NamedActivation>({
 });
 
 /// Each takes what it needs from the front of the lists of parameters.
-std::vector<Activation> read_activations(std::string names, const Attributes& attributes) {
-  std::ranges::transform(names, names.begin(), [](unsigned char c) { return std::tolower(c); });
+std::vector<Activation> read_activations(std::string_view given, const Attributes& attributes) {
+  const std::string names = lower_case(given);
   std::array<std::span<const float>, 2> lists;
   if (const auto* list = attributes.find<Reals>("activation_alpha")) lists[0] = *list;
   if (const auto* list = attributes.find<Reals>("activation_beta")) lists[1] = *list;
@@ -238,8 +239,7 @@ Recurrence::Recurrence(const Attributes& attributes)
   if (attributes.has("clip")) clip = attributes.get<float>("clip");
   const std::string usual =
       std::array{"tanh", "sigmoid,tanh", "sigmoid,tanh,tanh"}.at(static_cast<int>(cell));
-  activations = read_activations(std::string(attributes.text("activations", usual + "," + usual)),
-                                 attributes);
+  activations = read_activations(attributes.text("activations", usual + "," + usual), attributes);
   const auto needed = static_cast<std::size_t>(directions * (static_cast<int>(cell) + 1));
   if (activations.size() < needed)
     reject("it has {} activations, but needs {}", activations.size(), needed);

@@ -1,5 +1,8 @@
 #include "passes/codings.h"
 
+#include <algorithm>
+#include <array>
+
 #include "ops/elements.h"
 #include "ops/quantized_linear.h"
 #include "passes/linear.h"
@@ -34,6 +37,14 @@ std::optional<CodedValue> coded_source(const Rewriter& graph, ValueId id) {
   }
   const std::optional<Coding> coding = coding_of(graph, *node);
   return coding ? std::optional(CodedValue{node->inputs[0], *coding}) : std::nullopt;
+}
+
+bool only_picks(const Rewriter& graph, const Node& node) {
+  constexpr std::array movers{"Flatten", "Reshape",   "Slice",    "Split",
+                              "Squeeze", "Transpose", "Unsqueeze"};
+  constexpr int64_t image_rank = 4;
+  if (node.op != "MaxPool") return std::ranges::count(movers, node.op) > 0;
+  return node.outputs.size() == 1 && graph.info(node.inputs[0]).rank() <= image_rank;
 }
 
 ValueId add_zero_point(Rewriter& graph, const Coding& coding) {

@@ -18,6 +18,9 @@ struct CodedValue {
 /// What `id` is dequantised from, if it has a Coding and is no constant.
 std::optional<CodedValue> coded_source(const Rewriter& graph, ValueId id);
 
+/// Whether the node only picks among its first input's elements, so that it can pick bytes.
+bool only_picks(const Rewriter& graph, const Node& node);
+
 ValueId add_zero_point(Rewriter& graph, const Coding& coding);
 /// `op` is QuantizeLinear or DequantizeLinear.
 ValueId add_conversion(Rewriter& graph, std::string op, ValueId id, const Coding& coding);

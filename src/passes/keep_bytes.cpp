@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <unordered_map>
 
 #include "ops/elements.h"
@@ -12,15 +11,6 @@ namespace keener {
 namespace {
 
 constexpr int sign_offset = 128;
-
-/// Whether the node only picks among its first input's elements, so that it can pick bytes.
-bool only_picks(const Rewriter& graph, const Node& node) {
-  constexpr std::array movers{"Flatten", "Reshape",   "Slice",    "Split",
-                              "Squeeze", "Transpose", "Unsqueeze"};
-  constexpr int64_t image_rank = 4;
-  if (node.op != "MaxPool") return std::ranges::count(movers, node.op) > 0;
-  return node.outputs.size() == 1 && graph.info(node.inputs[0]).rank() <= image_rank;
-}
 
 /// A concatenation's parts are quantised one by one, where they are written into it anyway.
 bool joins_coded_parts(const Rewriter& graph, const Node* concat) {

@@ -5,7 +5,8 @@
 
 #include "base/error.h"
 #include "base/writable.h"
-#include "formats/onnx/draft_file.h"
+#include "formats/model_draft.h"
+#include "formats/model_names.h"
 #include "quantize/assemble.h"
 #include "quantize/layer_errors.h"
 #include "quantize/opset.h"
@@ -182,7 +183,7 @@ void refuse_overwriting(const std::vector<fs::path>& sources, const fs::path& ou
 }
 
 Network read_network(const Request& request, Report& report) {
-  onnx::DraftFile file = onnx::read_draft(request.model);
+  onnx::DraftFile file = read_as_draft(request.model);
   refuse_overwriting(file.sources, request.output);
   for (const fs::path& source : file.sources) report.bytes_before += fs::file_size(source);
   return with_context([&] { return fmt::format("cannot quantise '{}'", request.model.string()); },
@@ -199,7 +200,7 @@ SampleSplit read_samples(const Request& request, const Runner& runner, Report& r
                         : FolderContents{std::get<Samples>(request.calibration)};
   if (!skipped.empty()) {
     report.warnings.push_back(fmt::format(
-        "skipped '{}'{}: samples are .npy, .pb, JPEG or PNG files", skipped.front().string(),
+        "skipped '{}'{}: samples are .npy, .pb, .dat, JPEG or PNG files", skipped.front().string(),
         skipped.size() > 1 ? fmt::format(" and {} more", skipped.size() - 1) : ""));
   }
   SampleSplit samples = hold_out(single_samples(given, runner));
@@ -228,6 +229,7 @@ void check_limit(double limit, Report& report) {
 
 Report quantize(const Request& request) {
   const Runner runner(request.model, request.options, request.on_progress);
+  require_onnx_name(request.output);
   check_writable(request.output);
   Report report;
   const Network network = read_network(request, report);

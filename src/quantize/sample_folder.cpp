@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/words.h"
 #include "formats/data/feeds.h"
 #include "formats/data/output_folder.h"
 
@@ -17,11 +18,11 @@ namespace fs = std::filesystem;
 enum class FileKind { array, image, other };
 
 FileKind kind_of(const fs::path& file) {
-  std::string suffix = file.extension();
-  for (char& letter : suffix) letter = std::tolower(static_cast<unsigned char>(letter));
+  const std::string suffix = lower_case(file.extension().string());
   if (suffix == ".jpg" || suffix == ".jpeg" || suffix == ".png") return FileKind::image;
   // Reading a .npz says what to do about it, which skipping it would not.
-  if (suffix == ".npy" || suffix == ".npz" || suffix == ".pb") return FileKind::array;
+  if (suffix == ".npy" || suffix == ".npz" || suffix == ".pb" || suffix == ".dat")
+    return FileKind::array;
   return FileKind::other;
 }
 
@@ -156,7 +157,7 @@ FolderContents list_samples(const SampleFolder& folder, const std::vector<Tensor
   }
   if (sets.empty()) {
     fail(ErrorKind::invalid_input,
-         "the folder '{}' {}; put sample inputs into it, as .npy, .pb, JPEG or PNG files",
+         "the folder '{}' {}; put sample inputs into it, as .npy, .pb, .dat, JPEG or PNG files",
          folder.path.string(), contents.skipped.empty() ? "is empty" : "has no samples");
   }
   if (folder.preprocess != Preprocess::none && !has_image) {

@@ -1,2 +1,3 @@
 add_subdirectory(onnx)
+add_subdirectory(nnef)
 add_subdirectory(data)

@@ -1,5 +1,5 @@
 # Every build compiles the targets, so that they stay in step with the code. `make fuzz` links them.
-foreach(format IN ITEMS npy onnx request)
+foreach(format IN ITEMS dat nnef npy onnx request)
   add_library(${format}_target OBJECT ${format}_target.cpp)
   target_link_libraries(${format}_target PUBLIC keener_api keener_data)
   if(KEENER_SANITIZE MATCHES "fuzzer")

@@ -6,6 +6,8 @@ import json
 import sys
 from pathlib import Path
 
+import nnef_cases
+import nnef_support
 import numpy as np
 import odd_constructs
 import onnx_suite
@@ -26,6 +28,28 @@ def arrays():
     types = ["?", "i1", "<u2", ">i4", "<i8", "<f2", "<f4", ">f8", "V2"]
     for dtype, shape, order in itertools.product(types, [(), (0, 2), (3,), (2, 3, 2)], "CF"):
         yield np.zeros(shape, dtype, order)
+
+
+def nnef_texts():
+    for case in nnef_cases.CASES:
+        yield nnef_support.graph_text(case.body, case.inputs, case.outputs)
+    fragments = """fragment f<? = scalar>(x: tensor<?>, n: (integer, string)[] = [(2, 'a')])
+        -> (y: tensor<?>, z: tensor<?>[]) {
+            y = x if length_of(n) > 1 || 'a' in ['b'] else f(x, n = n * 2)[0];
+            z = [for i in range_of(n[0:]), j in n if logical(j[0] ^ 2) yield copy<?>(y)];
+        }
+        fragment g(x: tensor<scalar>) -> (y: tensor<scalar>);"""
+    weights = "".join(f"{n} = variable(shape = [2, 2], label = '{n}');" for n in "wq")
+    lines = [
+        "zero_point_linear_quantize(zero_point = [1, 2], scale = 0.5, bits = 8, signed = true,"
+        " symmetric = false);",
+        "linear_quantize(min = 0.0, max = [[2.0, 3.0]], bits = 8);",
+        "logarithmic_quantize(max = 2.0, bits = 4);",
+    ]
+    bodies = ["y, [z] = f(-x * q);", "y = update(w, x + q);", "y = linear(x, q, w);", "y = g(q);"]
+    for body, line in itertools.product(bodies, lines):
+        text = nnef_support.graph_text(weights + body, {"x": np.zeros((2, 2))}, "y", fragments)
+        yield text + "\0" + "".join(f"'{name}': {line}" for name in "xqy")
 
 
 def field(number, payload):
@@ -55,11 +79,16 @@ def requests():
 
 
 def main(folder):
-    for kind in ("onnx", "npy", "request"):
+    for kind in ("dat", "nnef", "onnx", "npy", "request"):
         (folder / kind).mkdir(parents=True, exist_ok=True)
     for index, model in enumerate(models()):
         if model.ByteSize() <= MOST_BYTES:
             (folder / "onnx" / f"seed{index}").write_bytes(model.SerializeToString())
+    for index, text in enumerate(nnef_texts()):
+        (folder / "nnef" / f"seed{index}").write_text(text)
+    for index, dtype in enumerate(["?", "i1", "u2", "i4", "u8", "f2", "f4", "f8"]):
+        array = np.ones((2, 3, 1)[: index % 4], dtype)
+        nnef_support.write_tensor(folder / "dat" / f"seed{index}", array, dtype in ("i1", "u2"))
     for index, request in enumerate(requests()):
         (folder / "request" / f"seed{index}").write_bytes(request)
     for index, array in enumerate(arrays()):

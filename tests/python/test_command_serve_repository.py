@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command import assert_mentions, error_of
+from command import assert_mentions, error_of, text_of
 from onnx import helper
 from remote_support import wait_until
 from serve_support import ANY_PORTS, put_model, request_for, scaler, serving, tensor
@@ -53,6 +53,24 @@ def test_what_it_can_be_pointed_at(path):
         assert server.infer(ONES).data == [2, 2, 2]
         entry = {"name": "model", "version": "1", "state": "READY", "reason": ""}
         assert server.post("/v2/repository/index").json == [entry]
+
+
+@pytest.mark.parametrize(
+    ("place", "path"),
+    [
+        ("model.nnef", "model.nnef/"),
+        ("model.nnef.tgz", "model.nnef.tgz"),
+        ("flat/model.nnef", "flat"),
+        ("flat/model.tar.gz", "flat"),
+        ("repository/model/1/model.nnef", "repository"),
+        ("repository/model/1/model.nnef.tgz", "repository/model"),
+    ],
+)
+def test_an_nnef_model_wherever_an_onnx_one_can_be(place, path):
+    Path(place).parent.mkdir(parents=True, exist_ok=True)
+    text_of("convert", saved(scaler(), "source.onnx"), place, "--shape", "x=1x3")
+    with serving(path) as server:
+        assert server.infer(ONES).data == [2, 2, 2]
 
 
 def test_nothing_to_serve_is_an_error():

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <sys/resource.h>
 
+#include "base/error.h"
 #include "base/words.h"
 #include "cli/command.h"
 #include "cli/cpus_flag.h"
@@ -50,7 +51,7 @@ class Serve : public Command {
   }
 
   void declare(Flags& flags) override {
-    model_.declare(flags, "An ONNX file, or a model repository's folder");
+    model_.declare(flags, "An ONNX or NNEF model, or a model repository's folder");
     cpus_.declare(flags);
     flags.single({"--ip", "ADDRESS", "Where to listen (default: 127.0.0.1)"},
                  [this](const std::string& text) { settings_.address = parse_address(text); });

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/writable.h"
+#include "formats/model_names.h"
 
 namespace keener::cli {
 namespace {
@@ -79,6 +80,7 @@ std::vector<TuneJob> prepare_jobs(const TuneRequest& request) {
     TuneJob& job = jobs.emplace_back(TuneJob{.model = model});
     if (request.output.empty()) continue;
     job.output = request.like_aoe ? aoe_output(request, model, models) : request.output;
+    require_onnx_name(job.output);
     check_writable(job.output);
   }
   if (request.like_aoe) {

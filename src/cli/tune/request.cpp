@@ -28,7 +28,7 @@ int port_of(const std::string& text) {
 }  // namespace
 
 void TuneFlags::declare(Flags& flags) {
-  flags.optional_positional("MODEL", "An ONNX file", model_);
+  flags.optional_positional("MODEL", "An ONNX file, or an NNEF folder or archive", model_);
   flags.text({"-o,--output", "FILE", "Also write a copy of the model that carries its schedules"},
              output_);
   flags.positive_number({"--budget", "SECONDS", "The time to spend (default: 60)"},

@@ -7,4 +7,4 @@ pkg_check_modules(exif REQUIRED IMPORTED_TARGET GLOBAL libexif)
 keener_room(data
   SOURCES feeds.cpp image.cpp image_input.cpp jpeg.cpp labels.cpp npy.cpp
           output_folder.cpp png.cpp random_input.cpp ranking.cpp resample.cpp text.cpp
-  USES keener_onnx keener_ops JPEG::JPEG PkgConfig::spng PkgConfig::exif)
+  USES keener_nnef keener_onnx keener_ops JPEG::JPEG PkgConfig::spng PkgConfig::exif)

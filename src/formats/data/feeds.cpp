@@ -8,7 +8,9 @@
 #include "base/file.h"
 #include "formats/data/image.h"
 #include "formats/data/npy.h"
+#include "formats/nnef/tensor_file.h"
 #include "formats/onnx/tensor_file.h"
+#include "ops/elements.h"
 
 namespace keener {
 namespace {
@@ -69,14 +71,27 @@ TensorSpec with_given_shape(TensorSpec input, const std::map<std::string, Shape>
   return input;
 }
 
-Tensor parse_array(std::string_view bytes, const fs::path& path) {
+/// NNEF gives numbers no width, so they take the input's.
+Tensor parse_nnef_tensor(std::string_view bytes, DataType wanted) {
+  const nnef::TensorHeader header = nnef::read_header(bytes);
+  const Tensor tensor = nnef::read_items(header, bytes);
+  if (header.is_quantized && is_float(wanted)) {
+    fail(ErrorKind::invalid_input, "it holds quantised codes, but the model takes real numbers");
+  }
+  const bool is_widened = (is_float(header.type) && is_float(wanted)) ||
+                          (is_integer(header.type) && wanted == DataType::int64);
+  return is_widened ? converted(tensor, wanted) : tensor;
+}
+
+Tensor parse_array(std::string_view bytes, const fs::path& path, DataType wanted) {
+  if (nnef::is_tensor_file(bytes)) return parse_nnef_tensor(bytes, wanted);
   if (is_npy(bytes)) return parse_npy(bytes);
   if (bytes.empty()) fail(ErrorKind::invalid_input, "the file is empty");
   if (path.extension() == ".pb") return parse_onnx_tensor(bytes);
   if (bytes.starts_with("PK")) {
     fail(ErrorKind::unsupported, "it is a .npz or other zip archive; save each array as .npy");
   }
-  fail(ErrorKind::invalid_input, "it is not a .npy, .pb, JPEG or PNG file");
+  fail(ErrorKind::invalid_input, "it is not a .npy, .pb, .dat, JPEG or PNG file");
 }
 
 }  // namespace
@@ -93,7 +108,7 @@ Feeds read_feeds(std::span<const std::string> arguments, std::span<const TensorS
     const std::string bytes = read_file(path);
     const auto describe = [&] { return fmt::format("'{}'", path.string()); };
     feeds[input.name] = with_context(describe, [&] {
-      if (!is_jpeg(bytes) && !is_png(bytes)) return parse_array(bytes, path);
+      if (!is_jpeg(bytes) && !is_png(bytes)) return parse_array(bytes, path, input.type);
       has_image = true;
       return image_to_input(is_jpeg(bytes) ? decode_jpeg(bytes) : decode_png(bytes),
                             with_given_shape(input, shapes), preprocess);

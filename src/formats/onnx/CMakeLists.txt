@@ -7,8 +7,8 @@ keener_room(onnx
   USES keener_ops)
 target_include_directories(keener_onnx SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 
-# For the tools that write models. The engine does not need it.
+# Models that can be edited and written.
 keener_room(onnx_draft
-  SOURCES draft.cpp draft_reader.cpp draft_writer.cpp
+  SOURCES draft.cpp draft_of_graph.cpp draft_reader.cpp draft_writer.cpp
   USES keener_onnx)
 target_include_directories(keener_onnx_draft SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})

@@ -19,6 +19,9 @@ struct DraftFile {
 /// For a model that read_model takes without gaps. Errors name the file.
 DraftFile read_draft(const std::filesystem::path& path);
 
+/// For a model whose nodes are all ONNX's own, with no gaps. Throws on a custom one.
+Draft draft_of(const ModelFile& model);
+
 /// Protobuf's limit, beyond which other runtimes would not open a file.
 inline constexpr std::size_t most_model_bytes = INT32_MAX;
 

@@ -31,10 +31,6 @@ fs::path real_path(const fs::path& path) {
   return real;
 }
 
-bool is_under(const fs::path& path, const fs::path& folder) {
-  return std::ranges::mismatch(folder, path).in1 == folder.end();
-}
-
 }  // namespace
 
 fs::path ExternalData::resolve(std::string_view location) const {

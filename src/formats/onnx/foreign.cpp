@@ -18,7 +18,7 @@ constexpr auto signatures = std::to_array<Signature>({
     {"\x80\x04", "a Python pickle; export the model to ONNX first"},
     {"\x80\x05", "a Python pickle; export the model to ONNX first"},
     {"\x89HDF", "an HDF5 file, such as a Keras model; convert the model to ONNX first"},
-    {"\x1f\x8b", "a gzip archive; unpack it first"},
+    {"\x1f\x8b", "a gzip archive; unpack it first, or if it is NNEF, give the path of a .nnef.tgz"},
     {"\x93NUMPY", "a NumPy array"},
     {"\x89PNG", "a PNG image"},
     {"\xff\xd8\xff", "a JPEG image"},

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "formats/data/text.h"
+#include "formats/nnef/container.h"
 #include "serve/models/reconcile.h"
 #include "serve/models/sources.h"
 #include "serve/models/warm_up.h"
@@ -37,7 +38,7 @@ Config read_config(const fs::path& source, const std::optional<std::string>& jso
 }
 
 VersionFiles files_to_serve(const fs::path& source, const Config& config) {
-  if (!fs::is_directory(source)) return {{1, source}};
+  if (!fs::is_directory(source) || nnef::is_model(source)) return {{1, source}};
   VersionFiles found = find_versions(source);
   if (found.empty()) {
     fail(ErrorKind::file, "'{}' has no version; put the model in '{}'", source.string(),
@@ -60,8 +61,10 @@ VersionFiles files_to_serve(const fs::path& source, const Config& config) {
 
   const std::string& given = config.default_model_filename();
   for (auto& [version, path] : found) {
-    path = file_within(path, given.empty() ? "model.onnx" : given, "default_model_filename");
-    if (fs::is_directory(path)) path /= "model.onnx";  // with its external data
+    path =
+        given.empty() ? model_of_version(path) : file_within(path, given, "default_model_filename");
+    // A folder that holds a model with its external data.
+    if (fs::is_directory(path) && !nnef::is_model(path)) path /= "model.onnx";
   }
   return found;
 }

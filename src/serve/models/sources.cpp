@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "formats/model_names.h"
+#include "formats/nnef/container.h"
 
 namespace keener::serve {
 namespace {
@@ -41,7 +43,7 @@ bool is_there(const fs::path& path) {
 
 bool is_model_folder(const fs::path& folder) {
   const auto has_model = [](const auto& version) {
-    return is_there(version.second / "model.onnx");
+    return is_there(model_of_version(version.second));
   };
   return is_there(folder / config_file) || std::ranges::any_of(find_versions(folder), has_model);
 }
@@ -60,6 +62,7 @@ void add_fingerprints(const fs::path& path, int levels, std::string& text) {
 }  // namespace
 
 std::map<std::string, fs::path> find_sources(const fs::path& path) {
+  if (nnef::is_model(path)) return {{model_name(path), path}};
   if (!is_folder(path)) {
     if (path.extension() == ".onnx" || is_there(path)) return {{path.stem(), path}};
   } else if (is_model_folder(path)) {
@@ -67,10 +70,12 @@ std::map<std::string, fs::path> find_sources(const fs::path& path) {
   }
   std::map<std::string, fs::path> sources;
   for (const fs::path& entry : entries_of(path)) {
-    if (is_folder(entry) && entry.filename() != "lost+found") {
-      sources[entry.filename()] = entry;
-    } else if (entry.extension() == ".onnx") {
+    if (entry.extension() == ".onnx" && !is_folder(entry)) {
       sources.try_emplace(entry.stem(), entry);
+    } else if (is_folder(entry) ? nnef::is_model(entry) : has_nnef_name(entry)) {
+      sources.try_emplace(model_name(entry), entry);
+    } else if (is_folder(entry) && entry.filename() != "lost+found") {
+      sources[entry.filename()] = entry;
     }
   }
   return sources;
@@ -85,6 +90,14 @@ std::map<std::int64_t, fs::path> find_versions(const fs::path& folder) {
     if (number >= 0 && std::to_string(number) == name && is_folder(entry)) versions[number] = entry;
   }
   return versions;
+}
+
+fs::path model_of_version(const fs::path& folder) {
+  if (is_there(folder / "model.onnx")) return folder / "model.onnx";
+  for (const char* name : {"model.nnef", "model.nnef.tgz", "model.nnef.tar.gz", "model.nnef.tar"}) {
+    if (is_there(folder / name)) return folder / name;
+  }
+  return nnef::is_model(folder) ? folder : folder / "model.onnx";
 }
 
 std::string fingerprint_of(const fs::path& source) {

@@ -1,0 +1,3 @@
+keener_test(convert
+  SOURCES script_test.cpp
+  USES keener_convert)

@@ -1,0 +1,3 @@
+keener_test(nnef
+  SOURCES language_test.cpp tensor_file_test.cpp
+  USES keener_api)
