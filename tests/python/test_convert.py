@@ -57,8 +57,8 @@ def test_onnxs_cases_are_right_as_nnef_or_refused_or_come_with_a_warning(tmp_pat
             outcomes["approximate"] += 1
             wrong += [] if caveats else [case.name]
     assert wrong == []
-    assert outcomes["right"] >= 1140, outcomes
-    assert outcomes["approximate"] <= 7, outcomes
+    assert outcomes["right"] >= 1150, outcomes
+    assert outcomes["approximate"] <= 8, outcomes
 
 
 BLOCK = """block (float[1, 6, 8] x, bool[1, 1, 1, 6] seen) => (float[1, 6, 8] y) {
