@@ -29,7 +29,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --t
 
 .PHONY: build demo test test-models test-sanitized test-emulated bench resnet18 lint format clean
 .PHONY: test-threads fuzz bench-exports bench-serving bench-bind configure-all build-module
-.PHONY: test-opencl bench-opencl bench-nnef
+.PHONY: test-opencl bench-opencl bench-nnef bench-vta
 # Ninja does the parallel work; two installers or builds at once would collide.
 .NOTPARALLEL:
 
@@ -120,6 +120,11 @@ bench-serving: build-module $(BENCH_VENV)/installed $(PEER_SERVER)/installed
 bench-opencl: packages-test packages-clblast build-module $(BENCH_VENV)/installed
 	$(BENCH_VENV)/bin/python -m bench.export --models resnet18 --variants static
 	$(WITH_BUILD) $(BENCH_VENV)/bin/python -m bench.opencl $(BENCH_FLAGS)
+
+bench-vta: build-module $(BENCH_VENV)/installed
+	cmake --build $(BUILD) --target keener_card_load keener_load
+	$(BENCH_VENV)/bin/python -m bench.export --models resnet18 --variants static
+	$(WITH_BUILD) $(BENCH_VENV)/bin/python -m bench.vta $(BENCH_FLAGS)
 
 bench-bind: build
 	$(WITH_BUILD) $(PYTHON) -m bench.binding

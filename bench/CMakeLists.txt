@@ -7,3 +7,6 @@ target_link_libraries(keener_bad_start PRIVATE keener_tune)
 
 add_executable(keener_load load.cpp)
 target_link_libraries(keener_load PRIVATE keener_base)
+
+add_executable(keener_card_load card_load.cpp)
+target_link_libraries(keener_card_load PRIVATE keener_api keener_data)

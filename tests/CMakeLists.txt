@@ -10,8 +10,8 @@ else()
   find_package(GTest REQUIRED)
 endif()
 
-# The command is tested from Python, in tests/python.
-list(REMOVE_ITEM rooms cli)
+# These are tested from Python, in tests/python.
+list(REMOVE_ITEM rooms nic cli)
 foreach(room IN LISTS rooms)
   add_subdirectory(${room})
 endforeach()

@@ -26,7 +26,7 @@ std::string version();
 struct Options {
   /// At most this many threads work on one run. 0 means all that the process may use.
   int threads = 0;
-  /// "cpu", "opencl" or "opencl:N".
+  /// "cpu", "opencl", "opencl:N", "vta" or "vta:URL".
   std::string device = "cpu";
   std::string precision = "f32";
   /// Fixes inputs' open dimensions, so that the first run finds its plan ready.

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "devices/cpu/cpu_device.h"
 #include "devices/opencl/opencl_device.h"
+#include "devices/vta/vta_device.h"
 
 namespace keener {
 namespace {
@@ -27,7 +28,8 @@ StepReport report_step(const PlannedStep& planned, const Device& device,
           .output_shape = planned.workload.outputs[0].shape(),
           .device = planned.side == Side::device ? device.name() : "cpu",
           .schedule = schedule_text(planned.schedule),
-          .origin = origin_of(planned.workload, planned.schedule, stored)};
+          .origin = origin_of(planned.workload, planned.schedule, stored),
+          .modelled_hertz = planned.side == Side::device ? device.modelled_hertz() : 0};
 }
 
 SubgraphReport report_decision(const Decision& decision, const StoredSchedules& stored) {
@@ -138,6 +140,7 @@ MachineReport inspect_machine() {
   } catch (const Error& error) {
     report.opencl_trouble = error.what();
   }
+  report.vta_fingerprint = vta::own_fingerprint();
   return report;
 }
 

@@ -1,6 +1,7 @@
 // What the commands report about a model and about this machine. Not a public interface.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <filesystem>
 #include <string>
@@ -25,6 +26,12 @@ struct StepReport {
   Origin origin = Origin::best_guess;
   /// The median over timed runs, if any were asked for.
   double milliseconds = 0;
+  /// Unless it is 0, that time is a model's, which has this clock.
+  double modelled_hertz = 0;
+
+  [[nodiscard]] std::int64_t modelled_cycles() const {
+    return std::llround(milliseconds / 1000 * modelled_hertz);
+  }
 };
 
 /// A choice that spans operators, and so decides which steps there are.
@@ -74,6 +81,8 @@ struct MachineReport {
   CpuBudget budget;
   /// Why there is no OpenCL device; empty if there is one.
   std::string opencl_trouble;
+  /// Of the model in this process, which is no hardware and so not among the devices.
+  std::string vta_fingerprint;
 };
 
 MachineReport inspect_machine();

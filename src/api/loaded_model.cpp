@@ -57,6 +57,7 @@ LoadedModel::LoadedModel(ModelFile file, const Options& options, ScheduleChoice 
     blame_inputs([&] { return shapes_text(options.shapes); }, [&] { simplify(file.graph); });
   }
   complete_outputs(file.graph);
+  device->adapt(file.graph);
   inputs_ = specs_of(file.graph.inputs);
   outputs_ = specs_of(file.graph.outputs);
   if (!choose) {

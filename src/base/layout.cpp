@@ -48,11 +48,16 @@ Layout Layout::dense(Shape shape) {
 }
 
 Layout Layout::dense(Shape shape, const AxisOrder& order) {
+  return padded(std::move(shape), order, 1);
+}
+
+Layout Layout::padded(Shape shape, const AxisOrder& order, int64_t alignment) {
   Shape strides(shape.size());
   int64_t stride = 1;
   for (const int64_t axis : std::views::reverse(order)) {
     strides[axis] = stride;
     stride = checked_multiply(stride, std::max<int64_t>(shape[axis], 1));
+    if (axis == order.back()) stride = checked_multiply(ceil_div(stride, alignment), alignment);
   }
   return {std::move(shape), std::move(strides)};
 }

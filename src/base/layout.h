@@ -40,6 +40,8 @@ struct Layout {
   /// Row-major and without gaps.
   static Layout dense(Shape shape);
   static Layout dense(Shape shape, const AxisOrder& order);
+  /// The same, but with the rows along the order's last axis a multiple of `alignment` apart.
+  static Layout padded(Shape shape, const AxisOrder& order, int64_t alignment);
 
   [[nodiscard]] std::size_t rank() const { return shape.size(); }
   [[nodiscard]] int64_t size() const { return element_count(shape); }

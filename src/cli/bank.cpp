@@ -199,9 +199,12 @@ class Prune : public BankCommand {
 
   [[nodiscard]] Report execute() const override {
     std::vector<std::string> own;
-    for (const DeviceReport& device :
-         other_devices_ ? inspect_machine().devices : std::vector<DeviceReport>()) {
-      own.insert(own.end(), device.fingerprints.begin(), device.fingerprints.end());
+    if (other_devices_) {
+      const MachineReport machine = inspect_machine();
+      own.push_back(machine.vta_fingerprint);
+      for (const DeviceReport& device : machine.devices) {
+        own.insert(own.end(), device.fingerprints.begin(), device.fingerprints.end());
+      }
     }
     const std::vector<Record> dropped =
         prune_bank(folder(), {.kept_fingerprints = own,

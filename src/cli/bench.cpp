@@ -5,6 +5,7 @@
 #include <chrono>
 #include <numeric>
 
+#include "api/devices.h"
 #include "api/inspect.h"
 #include "base/arithmetic.h"
 #include "base/layout.h"
@@ -83,6 +84,20 @@ Report report_of(const Feeds& feeds, const Timings& timings) {
       json};
 }
 
+void add_modelled_time(std::span<const StepReport> steps, Report& report) {
+  int64_t cycles = 0;
+  double milliseconds = 0;
+  for (const StepReport& step : steps) {
+    cycles += step.modelled_cycles();
+    if (step.modelled_hertz > 0) milliseconds += step.milliseconds;
+  }
+  report.text += fmt::format(
+      "those are this host's times; modelled, on one core of the card: {} cycles, {:.3f} ms\n",
+      cycles, milliseconds);
+  report.json.insert(report.json.end(),
+                     {{"modelled_cycles", cycles}, {"modelled_ms", milliseconds}});
+}
+
 class Bench : public Command {
  public:
   [[nodiscard]] Help help() const override {
@@ -106,10 +121,16 @@ class Bench : public Command {
     mention_precision(model_.options);
     Feeds feeds;
     const Timings timings = measure(feeds);
+    model_.mention_idle_card();
     Report report = report_of(feeds, timings);
+    const bool is_modelled = names_vta(model_.options);
+    if (!steps_ && !is_modelled) return report;
+
+    const std::size_t runs = steps_ ? std::min(timings.runs.size(), most_runs_for_steps) : 1;
+    const std::vector<StepReport> steps =
+        time_steps(model_.path, model_.options, feeds, static_cast<int>(runs));
+    if (is_modelled) add_modelled_time(steps, report);
     if (steps_) {
-      const auto runs = static_cast<int>(std::min(timings.runs.size(), most_runs_for_steps));
-      const std::vector<StepReport> steps = time_steps(model_.path, model_.options, feeds, runs);
       report.text += "steps:\n" + steps_text(steps, Timed::yes);
       report.json.push_back({"steps", steps_json(steps, Timed::yes)});
     }

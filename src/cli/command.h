@@ -57,5 +57,6 @@ void add_bank(Commands& commands);
 void add_certs(Commands& commands);
 void add_agent(Commands& commands);
 void add_serve(Commands& commands);
+void add_nic(Commands& commands);
 
 }  // namespace keener::cli

@@ -28,13 +28,14 @@ class Devices : public Command {
     }
     const CpuBudget& budget = machine.budget;
     const std::string& trouble = machine.opencl_trouble;
-    return {fmt::format("devices:\n{}{}threads: {} ({})\n", table.text(),
-                        trouble.empty() ? "" : "opencl: " + printable(trouble) + '\n',
-                        budget.threads, budget.reason),
-            {{"devices", devices},
-             {"opencl_trouble", trouble},
-             {"threads", budget.threads},
-             {"threads_reason", budget.reason}}};
+    return {
+        fmt::format("devices:\n{}{}vta: a model of the card, on every machine\nthreads: {} ({})\n",
+                    table.text(), trouble.empty() ? "" : "opencl: " + printable(trouble) + '\n',
+                    budget.threads, budget.reason),
+        {{"devices", devices},
+         {"opencl_trouble", trouble},
+         {"threads", budget.threads},
+         {"threads_reason", budget.reason}}};
   }
 };
 

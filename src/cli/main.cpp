@@ -34,7 +34,8 @@ Commands all_commands() {
        {make_run, make_bench, make_inspect, make_devices, make_convert, make_quantize, make_bind}) {
     commands.push_back(make());
   }
-  for (const auto add : {add_tune, add_bank, add_certs, add_agent, add_serve}) add(commands);
+  for (const auto add : {add_tune, add_bank, add_certs, add_agent, add_serve, add_nic})
+    add(commands);
   return commands;
 }
 

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "api/devices.h"
+#include "api/inspect.h"
 #include "base/words.h"
 #include "formats/data/feeds.h"
 
@@ -66,6 +67,17 @@ void ModelFlags::declare(Flags& flags, const std::string& what_path_is) {
   flags.single({"--memory-limit", "SIZE", "The most that one run's tensors may take, such as 512M"},
                [this](const std::string& value) { options.memory_limit = parse_bytes(value); });
   declare_bank(flags, options.bank);
+}
+
+void ModelFlags::mention_idle_card() const {
+  if (!names_vta(options)) return;
+  const ModelReport report = inspect_model(path, options);
+  if (!report.plan_note.empty() || std::ranges::count(report.steps, "vta", &StepReport::device) > 0)
+    return;
+  std::fputs(
+      "keener: the VTA takes only static int8 layers, so all of this model ran on the CPU; "
+      "see `keener quantize`\n",
+      stderr);
 }
 
 void mention_precision(const Options& options) {

@@ -33,6 +33,8 @@ struct ModelFlags {
 
   void declare(Flags& flags,
                const std::string& what_path_is = "An ONNX file, or an NNEF folder or archive");
+  /// Says on standard error if the VTA was asked for, and takes none of the model.
+  void mention_idle_card() const;
 };
 
 /// Says on standard error if this machine will not compute in the precision that was asked for.

@@ -86,6 +86,7 @@ class Run : public Command {
     const Session session(model_.path, model_.options);
     const auto [specs, results] =
         arrays_among(session.outputs(), session.run(inputs_.read(session, model_.options)));
+    model_.mention_idle_card();
 
     // Labels can be wrong, so they come before any file is written.
     const bool ranks = !results.empty() && (top_ > 0 || !labels_file_.empty());

@@ -28,8 +28,9 @@ std::string steps_text(std::span<const StepReport> steps, Timed timed) {
     const double percent = total > 0 ? 100 * step.milliseconds / total : 0;
     table.add({std::to_string(index), if_timed(fmt::format("{:.3f}", step.milliseconds)),
                if_timed(fmt::format("{:.1f}%", percent)), step.op, step.detail,
-               shape_text(step.output_shape), step.device, origin_text(step.origin),
-               step.schedule});
+               shape_text(step.output_shape),
+               step.device + if_timed(step.modelled_hertz > 0 ? ", modelled" : ""),
+               origin_text(step.origin), step.schedule});
   }
   if (timed == Timed::yes) table.add({"all", fmt::format("{:.3f}", total)});
   return table.text();
@@ -46,6 +47,9 @@ Json::Array steps_json(std::span<const StepReport> steps, Timed timed) {
                        {"schedule", step.schedule},
                        {"schedule_from", origin_name(step.origin)}};
     if (timed == Timed::yes) entry.push_back({"median_ms", step.milliseconds});
+    if (timed == Timed::yes && step.modelled_hertz > 0) {
+      entry.push_back({"modelled_cycles", step.modelled_cycles()});
+    }
     array.emplace_back(std::move(entry));
   }
   return array;

@@ -1,2 +1,3 @@
 add_subdirectory(cpu)
 add_subdirectory(opencl)
+add_subdirectory(vta)

@@ -49,6 +49,8 @@ void max_pool_bytes(const ByteLine& line, ByteOutput output);
 void winograd_words_input(const WordTiles& given);
 void winograd_words_output(const WordTileSums& given);
 void depthwise_dots(const DepthwiseDots& problem);
+void vta_multiply(const VtaProduct& product);
+bool vta_combine(const VtaArithmetic& problem);
 double saturate_multipliers(int64_t rounds);
 
 }  // namespace keener::kernels::KEENER_ISA

@@ -3,6 +3,7 @@
 
 #include "kernels/narrow.h"
 #include "kernels/problems.h"
+#include "kernels/vta.h"
 
 namespace keener::kernels {
 
@@ -66,6 +67,10 @@ struct Kernels {
   /// Null in the portable set, whose words are too short for them.
   void (*winograd_words_input)(const WordTiles&);
   void (*winograd_words_output)(const WordTileSums&);
+
+  void (*vta_multiply)(const VtaProduct&);
+  /// False if a shift was longer than `vta_longest_shift`.
+  bool (*vta_combine)(const VtaArithmetic&);
 
   /// Keeps the multipliers as busy as they can be, and returns the operations done.
   double (*saturate_multipliers)(int64_t rounds);

@@ -41,6 +41,8 @@ extern constinit const Kernels table{
     .winograd_words_input = winograd_words_input,
     .winograd_words_output = winograd_words_output,
 #endif
+    .vta_multiply = vta_multiply,
+    .vta_combine = vta_combine,
     .saturate_multipliers = saturate_multipliers,
 };
 

@@ -19,8 +19,13 @@ Place Buffers::add(DataType type, Layout layout, const SizedValue* value) {
   return {static_cast<int>(buffers_.size() - 1), type, std::move(layout)};
 }
 
-Place Buffers::add_temporary(DataType type, Layout layout) {
-  return add(type, std::move(layout), nullptr);
+Place Buffers::add_temporary(DataType type, Layout layout, int64_t alignment) {
+  Place place = add(type, std::move(layout), nullptr);
+  if (alignment > 1 && place.layout.size() > 0) {
+    const int64_t last = offset_at(place.layout, place.layout.rank(), place.layout.size() - 1);
+    buffers_.back().elements = round_up(last + 1, alignment);
+  }
+  return place;
 }
 
 Place Buffers::add_input(std::size_t index, const SizedValue& value) {

@@ -27,8 +27,8 @@ class Buffers {
   /// inputs and outputs.
   Buffers(DeviceMemory* memory, Side ports) : memory_(memory), ports_(ports) {}
 
-  /// `layout` is dense in some order.
-  Place add_temporary(DataType type, Layout layout);
+  /// `layout` is dense in some order, or padded to `alignment`.
+  Place add_temporary(DataType type, Layout layout, int64_t alignment = 1);
   Place add_input(std::size_t index, const SizedValue& value);
   /// For a constant, or a value that planning has computed.
   Place add_constant(const SizedValue& value);

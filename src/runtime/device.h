@@ -16,6 +16,8 @@
 
 namespace keener {
 
+struct Graph;
+
 struct StepContext {
   /// The address of each operand's first element; null if it is absent, packed or on a device.
   std::span<void* const> inputs;
@@ -64,6 +66,9 @@ struct Terms {
   bool spaced_rows = false;
   /// Constant inputs that the step holds in its own form, and does not read.
   InputSet packed;
+  /// Every operand starts on a multiple of so many elements, and so does each row of the first
+  /// output. The step may overwrite the gaps between those. Its inputs have that output's rank.
+  int64_t alignment = 1;
 
   void relayout(std::size_t input, Layout layout) {
     if (inputs.size() <= input) inputs.resize(input + 1);
@@ -103,6 +108,10 @@ class Device {
   [[nodiscard]] virtual DeviceMemory* own_memory() { return nullptr; }
   /// Roughly what the first run with a new schedule spends in a compiler.
   [[nodiscard]] virtual double compile_seconds() const { return 0; }
+  /// Where its steps' times come from a model of the hardware: the model's clock. Otherwise 0.
+  [[nodiscard]] virtual double modelled_hertz() const { return 0; }
+  /// Rewrites a simplified graph, with the same meaning, so that it can take more of it.
+  virtual void adapt(Graph& /*graph*/) const {}
 
   /// Nothing if the workload is left to its operator's reference. Outputs' strides are ignored.
   [[nodiscard]] virtual std::optional<Terms> terms(const Workload& workload) const = 0;

@@ -29,6 +29,16 @@ Operand operand_at(const Place& place) {
   return {.type = place.type, .layout = {place.layout.shape, place.layout.strides}};
 }
 
+/// Whether a step with these terms can write its output where it lies in a concatenation.
+bool can_write_part(const Terms& terms, const Layout& part) {
+  const AxisOrder& order = terms.output_order;
+  const std::optional<int64_t> stride = terms.spaced_rows ? part.row_stride(order) : std::nullopt;
+  if (terms.alignment == 1) return stride || part.is_dense(order);
+  // It must have no gaps of its own to overwrite, since the other parts lie there.
+  return stride && part.offset % terms.alignment == 0 && *stride % terms.alignment == 0 &&
+         part.shape[order.back()] % terms.alignment == 0;
+}
+
 class Planner {
  public:
   Planner(const SizedGraph& graph, Device& device, const ScheduleChoice& choose,
@@ -99,24 +109,24 @@ class Planner {
     return whole.viewed_as(whole.layout.sliced(part.axis, part.start, shape_of(id)[part.axis]));
   }
 
-  /// Gives a new value its place: inside its concatenation if rows may be spaced as they are there.
-  /// The first part to come decides that concatenation's order, and so on outwards.
-  void allocate(ValueId id, const AxisOrder& order, bool spaced_rows) {
+  /// Gives a new value its place: inside its concatenation if the terms allow it to lie so. The
+  /// first part to come decides that concatenation's order, and so on outwards.
+  void allocate(ValueId id, const Terms& terms) {
+    const Terms of_wholes{.output_order = terms.output_order, .spaced_rows = true};
     std::vector<ValueId> nested{id};
     while (homes_[nested.back()].whole != no_value && !places_[homes_[nested.back()].whole]) {
       nested.push_back(homes_[nested.back()].whole);
     }
     for (; !nested.empty(); nested.pop_back()) {
       const ValueId next = nested.back();
+      const Terms& own = next == id ? terms : of_wholes;
       if (homes_[next].whole != no_value) {
         places_[next] = place_in_whole(next, homes_[next]);
-        const Layout& layout = places_[next].layout;
-        if (layout.is_dense(order) || ((spaced_rows || next != id) && layout.row_stride(order))) {
-          continue;
-        }
+        if (can_write_part(own, places_[next].layout)) continue;
       }
-      places_[next] =
-          buffers_.add_temporary(graph_.values[next].type, Layout::dense(shape_of(next), order));
+      places_[next] = buffers_.add_temporary(
+          graph_.values[next].type, Layout::padded(shape_of(next), own.output_order, own.alignment),
+          own.alignment);
     }
   }
 
@@ -140,7 +150,7 @@ class Planner {
     if (!places_[whole]) {
       const ValueId largest = std::ranges::max(
           node.inputs, {}, [&](ValueId id) { return element_count(shape_of(id)); });
-      allocate(whole, place_of(largest).layout.order(), true);
+      allocate(whole, {.output_order = place_of(largest).layout.order(), .spaced_rows = true});
     }
     for_each_part(node, [&](ValueId id, const Part& part) {
       const Place target = place_in_whole(id, part);
@@ -223,8 +233,13 @@ class Planner {
   /// Adds the copies that the terms ask for.
   void meet_terms(Binding& binding, const SizedNode& node, const Terms& terms) {
     for (std::size_t i = 0; i < binding.inputs.size(); ++i) {
-      if (i < terms.inputs.size() && terms.inputs[i]) {
-        bind_input(binding, node, i, copy_of(node.node, node.inputs[i], *terms.inputs[i]));
+      std::optional<Layout> wanted = i < terms.inputs.size() ? terms.inputs[i] : std::nullopt;
+      const Layout& present = binding.inputs[i].layout;
+      if (!wanted && !terms.packed.contains(i) && present.offset % terms.alignment != 0) {
+        wanted = Layout::padded(present.shape, terms.output_order, terms.alignment);
+      }
+      if (wanted) {
+        bind_input(binding, node, i, copy_of(node.node, node.inputs[i], *wanted, terms.alignment));
       }
       if (terms.packed.contains(i)) binding.inputs[i] = {};
     }
@@ -237,8 +252,7 @@ class Planner {
     std::vector<Place> outputs;
     for (const ValueId id : node.outputs) {
       const bool is_first = id == node.outputs.front();
-      allocate(id, is_first ? terms.output_order : row_major_order(shape_of(id).size()),
-               is_first && terms.spaced_rows);
+      allocate(id, is_first ? terms : Terms{.output_order = row_major_order(shape_of(id).size())});
       planned.workload.outputs.push_back(operand_at(outputs.emplace_back(places_[id])));
     }
     address_operands(planned, binding.inputs, outputs);
@@ -341,12 +355,12 @@ class Planner {
     add_step(std::move(planned));
   }
 
-  /// The value in another dense layout. Nodes that want the same one share it.
-  Place copy_of(const Node* reader, ValueId id, const Layout& layout) {
+  /// The value in another dense or padded layout. Nodes that want the same one share it.
+  Place copy_of(const Node* reader, ValueId id, const Layout& layout, int64_t alignment = 1) {
     Place& copy = dense_copies_[id];
     if (!copy || copy.layout != layout) {
       const Place& source = place_of(id);
-      copy = buffers_.add_temporary(source.type, layout);
+      copy = buffers_.add_temporary(source.type, layout, alignment);
       add_copy(reader, source.viewed_as(source.layout.broadcast_to(layout.shape)), copy);
     }
     return copy;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "ops/coding.h"
+
 namespace keener {
 namespace {
 
@@ -80,8 +82,8 @@ std::optional<Side> required_side(const SizedGraph& graph, const SizedNode& node
   if (!device.terms(dense_workload(graph, node))) {
     return operator_of(*node.node).view != nullptr ? std::nullopt : std::optional(Side::host);
   }
-  const bool is_heavy =
-      op.starts_with("Conv") || op == "MatMul" || op == "ScaledAttention" || op == "CustomKernel";
+  const bool is_heavy = plain_op(op).starts_with("Conv") || plain_op(op) == "MatMul" ||
+                        op == "ScaledAttention" || op == "CustomKernel";
   return is_heavy ? std::optional(Side::device) : std::nullopt;
 }
 

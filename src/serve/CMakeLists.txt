@@ -20,13 +20,14 @@ set_target_properties(keener_serve PROPERTIES UNITY_BUILD_MODE GROUP)
 keener_serve_batch(schedule
   schedule/merge.cpp schedule/policy.cpp schedule/run_times.cpp schedule/scheduler.cpp)
 keener_serve_batch(requests
-  datatypes.cpp failure.cpp inference.cpp inflate.cpp metrics.cpp network_thread.cpp request.cpp
-  request_check.cpp server.cpp service.cpp statistics.cpp)
+  datatypes.cpp failure.cpp gate.cpp inference.cpp inflate.cpp metrics.cpp network_thread.cpp
+  request.cpp request_check.cpp server.cpp service.cpp statistics.cpp)
 keener_serve_batch(models
   control.cpp models/config.cpp models/loader.cpp models/reconcile.cpp models/repository.cpp
   models/signature.cpp models/sources.cpp models/warm_up.cpp)
 keener_serve_batch(json http/json_request.cpp http/response.cpp http/routes.cpp)
-keener_serve_batch(http http/channel.cpp http/connection.cpp http/http_server.cpp)
+keener_serve_batch(http
+  http/channel.cpp http/connection.cpp http/http_server.cpp http/inference_connection.cpp)
 keener_serve_batch(grpc grpc/call.cpp grpc/grpc_server.cpp grpc/infer_codec.cpp grpc/methods.cpp)
 
 target_link_libraries(keener_serve PRIVATE Boost::headers nlohmann_json::nlohmann_json

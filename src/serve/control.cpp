@@ -73,7 +73,7 @@ inference::ServerMetadata server_metadata() {
 
 bool is_model_ready(const Service& service, const inference::ModelChoice& choice) {
   try {
-    return service.repository.find(choice.name(), choice.version()) && !service.is_draining;
+    return service.repository.find(choice.name(), choice.version()) && !service.gate.is_draining;
   } catch (const Failure&) {
     return false;
   }

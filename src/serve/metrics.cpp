@@ -107,9 +107,9 @@ std::string metrics_text(const Service& service) {
   families.gauge("keener_queue_requests", "Requests waiting for a core", {},
                  service.scheduler.waiting());
   families.gauge("keener_queue_bytes", "Memory of requests and replies under way", {},
-                 service.memory.used());
+                 service.gate.memory.used());
   families.gauge("keener_http_connections", "Open HTTP connections", {},
-                 service.statistics.http_connections.load());
+                 service.gate.http_connections.load());
   families.counter("keener_load_failures_total", "Loads that failed", {},
                    service.statistics.failed_loads.load());
   return families.text();

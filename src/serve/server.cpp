@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "net/grpc_log.h"
 #include "serve/grpc/grpc_server.h"
-#include "serve/http/http_server.h"
+#include "serve/http/inference_connection.h"
 
 namespace keener::serve {
 namespace {
@@ -27,7 +27,9 @@ void load_all(Service& service, const std::function<bool()>& is_interrupted) {
 
 struct Server::Parts {
   explicit Parts(Settings settings)
-      : service(std::move(settings)), ports(service.settings.ports), http(service, ports) {}
+      : service(std::move(settings)),
+        ports(service.settings.ports),
+        http(service.gate, inference_doors(service, ports), (service.scheduler.cores() + 1) / 2) {}
   /// First, since a connection may be waiting for a load.
   ~Parts() { service.repository.stop(); }
 
@@ -77,7 +79,7 @@ void Server::rescan() {
 }
 
 bool Server::drain(const std::function<bool()>& is_interrupted) {
-  parts_->service.is_draining = true;
+  parts_->service.gate.is_draining = true;
   const Time give_up_at = Clock::now() + parts_->service.settings.drain_timeout;
   while (parts_->http.is_busy() || (parts_->grpc && parts_->grpc->is_busy())) {
     if (Clock::now() > give_up_at || (is_interrupted && is_interrupted())) return false;

@@ -40,7 +40,22 @@ struct Ports {
   std::optional<int> metrics = 8002;
 };
 
-struct Settings {
+/// Who may call, and how much they may send.
+struct GateSettings {
+  net::Address address = net::Address::parse("127.0.0.1");
+  std::optional<Tls> tls;
+  /// If it is not empty, every call but a health check must bear it.
+  std::string token;
+
+  /// For the bodies of all requests and replies under way.
+  std::size_t max_queue_bytes = std::size_t{512} << 20;
+  std::size_t max_body_bytes = std::size_t{64} << 20;
+  std::size_t max_connections = 1024;
+  /// To send a request, and again to take its reply.
+  Duration client_timeout = std::chrono::seconds(30);
+};
+
+struct Settings : GateSettings {
   /// A model's file, or a repository's folder.
   std::filesystem::path models;
   /// `threads` is for all the models together.
@@ -49,21 +64,11 @@ struct Settings {
   /// How often to look for changed files.
   std::optional<Duration> poll;
 
-  net::Address address = net::Address::parse("127.0.0.1");
   Ports ports;
-  std::optional<Tls> tls;
-  /// If it is not empty, every call but a health check must bear it.
-  std::string token;
 
   /// For requests that have no timeout of their own.
   std::optional<Duration> deadline;
   std::size_t max_queue = 1024;
-  /// For the bodies of all requests and replies under way.
-  std::size_t max_queue_bytes = std::size_t{512} << 20;
-  std::size_t max_body_bytes = std::size_t{64} << 20;
-  std::size_t max_connections = 1024;
-  /// To send a request, and again to take its reply.
-  Duration client_timeout = std::chrono::seconds(30);
   Duration drain_timeout = std::chrono::seconds(30);
 
   Log log = [](const std::string& /*line*/) {};

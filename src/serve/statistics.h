@@ -87,7 +87,6 @@ class Statistics {
   [[nodiscard]] std::map<Key, std::shared_ptr<ModelTally>> tallies() const;
 
   std::atomic<std::uint64_t> failed_loads = 0;
-  std::atomic<std::int64_t> http_connections = 0;
 
  private:
   mutable std::mutex mutex_;

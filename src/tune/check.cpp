@@ -198,12 +198,20 @@ bool uses_bfloats(const Schedule& schedule) {
          std::ranges::any_of(schedule.links, uses_bfloats);
 }
 
+/// What is off in its last bit may round to the next level. So may a Rounding inside the workload,
+/// whose levels can be further apart than the output's.
+float most_steps_off(const Workload& workload) {
+  const std::optional<Rounding> rounding = read_rounding(workload.attributes);
+  const std::optional<Coding> output = Codings::of_output(workload.attributes);
+  return rounding && output ? std::max(std::ceil(rounding->factor / output->scale), 1.0F) : 1;
+}
+
 /// `tolerance` is relative to the largest value, as the engine's promise is.
 bool agree(const Workload& workload, float tolerance, const Tensor& found, const Tensor& expected) {
   if (workload.op.starts_with("Quantized") && is_byte(expected.type())) {
-    // An average or an activation that is off in its last bit may round to the next level.
-    return std::ranges::equal(widen<int64_t>(found), widen<int64_t>(expected),
-                              [](int64_t x, int64_t y) { return std::abs(x - y) <= 1; });
+    return std::ranges::equal(
+        widen<double>(found), widen<double>(expected),
+        [most = most_steps_off(workload)](double x, double y) { return std::abs(x - y) <= most; });
   }
   if (expected.type() != DataType::float32) {
     return std::memcmp(found.data(), expected.data(), expected.byte_size()) == 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "api/devices.h"
 #include "base/error.h"
 #include "tune/search.h"
 #include "tune/specimens.h"
@@ -43,8 +44,8 @@ class Tuner {
   TuneReport tune(const std::filesystem::path& path) {
     try {
       pace_.enter(TunePhase::preparing);
-      const auto model =
-          std::make_shared<const LoadedModel>(LoadedModel::open(path, {.bank = options_.bank}));
+      const Options loading{.device = stand_in_for(report_.target), .bank = options_.bank};
+      const auto model = std::make_shared<const LoadedModel>(LoadedModel::open(path, loading));
       findings_.adopt(model->metadata());
       with_context([&] { return "'" + path.string() + "'"; }, [&] { tune_sets(model); });
       findings_.close();

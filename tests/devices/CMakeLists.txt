@@ -8,3 +8,4 @@ set_source_files_properties(operands.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 keener_test(devices SOURCES cpu_test.cpp schedules_test.cpp USES device_cases)
 add_subdirectory(opencl)
+add_subdirectory(vta)

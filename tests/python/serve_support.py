@@ -13,10 +13,11 @@ from pathlib import Path
 import numpy as np
 from command import COMMAND
 from onnx import helper
-from remote_support import LOOPBACK, wait_until
+from remote_support import LOOPBACK, openssl, wait_until
 from small_models import model_of, port, saved
 
 ANY_PORTS = ("--http-port", 0, "--grpc-port", 0, "--metrics-port", 0)
+TLS = ("--tls-cert", "server.crt", "--tls-key", "server.key")
 JSON_LENGTH = "Inference-Header-Content-Length"
 FOR_EVER = 2**62
 PATIENCE = 120
@@ -36,6 +37,15 @@ class Answer:
     def data(self):
         assert self.status == 200, self.body
         return self.json["outputs"][0]["data"]
+
+
+def certified(*names):
+    for name in names:
+        openssl(
+            f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"
+            f" -addext subjectAltName=IP:{LOOPBACK} -keyout {name}.key -out {name}.crt",
+            ".",
+        )
 
 
 def answer_from(connection):
@@ -106,10 +116,14 @@ class Server:
             yield connection
 
 
-@contextmanager
 def serving(models, *flags):
+    return listening("serve", models, *ANY_PORTS, *flags)
+
+
+@contextmanager
+def listening(*arguments):
     """Afterwards the server must stop cleanly, which is when the sanitizers report."""
-    command = [COMMAND, "serve", *map(str, (models, *ANY_PORTS, *flags))]
+    command = [COMMAND, *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "errors": "replace"}
     with subprocess.Popen(command, start_new_session=True, **pipes) as process:
         server = Server(process)
@@ -118,7 +132,7 @@ def serving(models, *flags):
                 server.log.append(line)
                 if line.startswith("keener: ready"):
                     break
-            found = re.findall(r"(http|grpc|metrics) \S+:(\d+)", server.log[-1])
+            found = re.findall(r"(http|grpc|metrics)[ s:]\S+:(\d+)", server.log[-1])
             assert found, server.log
             server.ports = {name: int(number) for name, number in found}
             reader = threading.Thread(target=lambda: [*map(server.log.append, process.stderr)])

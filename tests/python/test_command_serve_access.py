@@ -6,23 +6,22 @@ from pathlib import Path
 import grpc
 import pytest
 from command import assert_mentions, error_of
-from remote_support import LOOPBACK, openssl
-from serve_support import ANY_PORTS, PATIENCE, answer_from, request_bytes, scaler, serving
+from remote_support import LOOPBACK
+from serve_support import (
+    ANY_PORTS,
+    PATIENCE,
+    TLS,
+    answer_from,
+    certified,
+    request_bytes,
+    scaler,
+    serving,
+)
 from small_models import saved
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
-TLS = ("--tls-cert", "server.crt", "--tls-key", "server.key")
 PATHS = {"http": "/v2", "metrics": "/metrics"}
-
-
-def certified(*names):
-    for name in names:
-        openssl(
-            f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"
-            f" -addext subjectAltName=IP:{LOOPBACK} -keyout {name}.key -out {name}.crt",
-            ".",
-        )
 
 
 def grpc_code(channel, method="ServerMetadata", **options):

@@ -15,3 +15,7 @@ def test_only_the_command_links_it(library):
 
     assert links(COMMAND)
     assert not links(_engine.__file__)
+
+
+def test_the_module_loads_libcurl_only_for_a_card():
+    assert "libcurl" not in subprocess.check_output(["ldd", _engine.__file__], text=True)

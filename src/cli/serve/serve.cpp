@@ -9,15 +9,11 @@
 #include "cli/cpus_flag.h"
 #include "cli/listening.h"
 #include "cli/model_flags.h"
-#include "cli/remote/address_flag.h"
-#include "cli/serve/credential_flags.h"
+#include "cli/serve/gate_flags.h"
 #include "serve/server.h"
 
 namespace keener::cli {
 namespace {
-
-/// zlib and gRPC count in 32 bits.
-constexpr std::size_t largest_body_limit = std::size_t{1} << 30;
 
 void declare_port(Flags& flags, const char* name, std::optional<int>& port) {
   flags.single(
@@ -53,8 +49,7 @@ class Serve : public Command {
   void declare(Flags& flags) override {
     model_.declare(flags, "An ONNX or NNEF model, or a model repository's folder");
     cpus_.declare(flags);
-    flags.single({"--ip", "ADDRESS", "Where to listen (default: 127.0.0.1)"},
-                 [this](const std::string& text) { settings_.address = parse_address(text); });
+    gate_.declare_address(flags);
     declare_port(flags, "--http-port", settings_.ports.http);
     declare_port(flags, "--grpc-port", settings_.ports.grpc);
     declare_port(flags, "--metrics-port", settings_.ports.metrics);
@@ -64,8 +59,11 @@ class Serve : public Command {
                  settings_.allows_loading);
     flags.positive_number({"--poll", "SECONDS", "Reload what has changed this often, as on SIGHUP"},
                           poll_seconds_);
-    flags.group("Access", [&] { credentials_.declare(flags); });
-    flags.group("Limits", [&] { declare_limits(flags); });
+    flags.group("Access", [&] { gate_.declare_credentials(flags); });
+    flags.group("Limits", [&] {
+      flags.integer({"--max-queue", "N", "Requests that may wait (default: 1024)"}, 0, max_queue_);
+      gate_.declare_limits(flags);
+    });
   }
 
   [[nodiscard]] Report execute() const override {
@@ -93,25 +91,6 @@ class Serve : public Command {
   }
 
  private:
-  void declare_limits(Flags& flags) {
-    flags.integer({"--max-queue", "N", "Requests that may wait (default: 1024)"}, 0, max_queue_);
-    flags.single(
-        {"--max-queue-bytes", "SIZE", "Memory for all requests under way (default: 512M)"},
-        [this](const std::string& text) { settings_.max_queue_bytes = parse_bytes(text); });
-    flags.single({"--max-body", "SIZE", "For one request (default: 64M)"},
-                 [this](const std::string& text) {
-                   settings_.max_body_bytes = parse_bytes(text);
-                   if (settings_.max_body_bytes > largest_body_limit) {
-                     throw UsageError("expected at most 1G");
-                   }
-                 });
-    flags.integer({"--max-connections", "N", "Open HTTP connections (default: 1024)"}, 1,
-                  max_connections_);
-    flags.positive_number(
-        {"--client-timeout", "SECONDS", "To send a request, and to take a reply (default: 30)"},
-        client_seconds_);
-  }
-
   [[nodiscard]] serve::Settings all_settings() const {
     serve::Settings settings = settings_;
     if (!settings.ports.http && !settings.ports.grpc) {
@@ -121,11 +100,9 @@ class Serve : public Command {
     settings.options = model_.options;
     if (deadline_ms_ > 0) settings.deadline = serve::from_seconds(deadline_ms_ / 1e3);
     if (poll_seconds_ > 0) settings.poll = serve::from_seconds(poll_seconds_);
-    if (client_seconds_ > 0) settings.client_timeout = serve::from_seconds(client_seconds_);
     settings.max_queue = max_queue_;
-    settings.max_connections = max_connections_;
     settings.log = log_line;
-    credentials_.apply_to(settings);
+    static_cast<serve::GateSettings&>(settings) = gate_.read();
     return settings;
   }
 
@@ -149,13 +126,11 @@ class Serve : public Command {
 
   ModelFlags model_;
   CpusFlag cpus_;
-  CredentialFlags credentials_;
+  GateFlags gate_;
   serve::Settings settings_;
   double deadline_ms_ = 0;
   double poll_seconds_ = 0;
-  double client_seconds_ = 0;
   int max_queue_ = static_cast<int>(settings_.max_queue);
-  int max_connections_ = static_cast<int>(settings_.max_connections);
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "api/devices.h"
 #include "api/inputs.h"
 #include "base/layout.h"
 #include "cli/table.h"
@@ -138,7 +139,7 @@ Report model_report(const FinishedJob& finished) {
   for (const std::filesystem::path& path : {finished.job.output, finished.result_file}) {
     if (!path.empty()) report.text += fmt::format("wrote: {}\n", printable(path.string()));
   }
-  report.text += fmt::format("overall: {}\n",
+  report.text += fmt::format("overall{}: {}\n", is_modelled(tuning.target) ? ", modelled" : "",
                              improvement_text(tuning.before_ms, tuning.after_ms, noise_of(tuning)));
 
   report.json.insert(report.json.end(), {{"noise", noise_of(tuning)},
@@ -150,6 +151,7 @@ Report model_report(const FinishedJob& finished) {
                                          {"result_file", path_or_null(finished.result_file)},
                                          {"warnings", tuning.warnings},
                                          {"sets", sets_json(tuning)}});
+  if (is_modelled(tuning.target)) report.json.push_back({"timing", std::string("modelled")});
   return report;
 }
 

@@ -79,7 +79,7 @@ void GrpcCall::on_begun(bool is_ok) {
   try {
     method_ = &find_method(context_.method());
     // Before any message is read, so that a stranger costs no memory.
-    if (!method_->is_public) service_.authenticate(authorization_of(context_));
+    if (!method_->is_public) service_.gate.authenticate(authorization_of(context_));
     read_next();
   } catch (const Failure& failure) {
     finish(grpc_status(failure));
@@ -119,7 +119,7 @@ void GrpcCall::on_answered(bool /*is_ok*/) {
   inference_.reset();
   if (has_ended_) return;
   if (failure_) return finish(grpc_status(*failure_));
-  charge_.emplace(service_.memory).add_spent(answer_.size());
+  charge_.emplace(service_.gate.memory).add_spent(answer_.size());
   patience_ends_ = Clock::now() + service_.settings.client_timeout;
   const grpc::ByteBuffer reply = buffer_of(std::move(answer_));
   if (method_->is_stream) {

@@ -40,7 +40,7 @@ inference::Verdict verdict_of(bool holds) {
 
 auto live(const Service& /*service*/, const Nothing& /*request*/) { return verdict_of(true); }
 auto ready(const Service& service, const Nothing& /*request*/) {
-  return verdict_of(!service.is_draining);
+  return verdict_of(!service.gate.is_draining);
 }
 auto model_ready(const Service& service, const ModelChoice& choice) {
   return verdict_of(is_model_ready(service, choice));
@@ -49,8 +49,8 @@ auto metadata(const Service& /*service*/, const Nothing& /*request*/) { return s
 
 auto health(const Service& service, const Nothing& /*request*/) {
   inference::HealthReply reply;
-  reply.set_status(service.is_draining ? inference::HealthReply::NOT_SERVING
-                                       : inference::HealthReply::SERVING);
+  reply.set_status(service.gate.is_draining ? inference::HealthReply::NOT_SERVING
+                                            : inference::HealthReply::SERVING);
   return reply;
 }
 
@@ -85,8 +85,8 @@ std::shared_ptr<Inference> start_inference(Service& service, std::string_view me
   auto inference =
       std::make_shared<Inference>(service, address.model, address.version, arrival.time);
   try {
-    if (service.is_draining) throw Failure(Refusal::draining);
-    const auto charge = std::make_shared<ByteBudget::Charge>(service.memory);
+    if (service.gate.is_draining) throw Failure(Refusal::draining);
+    const auto charge = std::make_shared<ByteBudget::Charge>(service.gate.memory);
     charge->require_room(message.size());
     inference->accept(decode_infer_request(message), arrival.give_up_at);
     for (const Request::Input& input : inference->request_inputs()) charge->add(input.byte_size());

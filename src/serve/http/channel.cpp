@@ -65,7 +65,8 @@ struct Channel::Parser : http::basic_parser<true> {
   std::string chunks;
 };
 
-Channel::Channel(asio::ip::tcp::socket socket, asio::ssl::context* tls, const Settings& settings)
+Channel::Channel(asio::ip::tcp::socket socket, asio::ssl::context* tls,
+                 const GateSettings& settings)
     : settings_(settings), socket_(std::move(socket)), idle_since_(Clock::now()) {
   error_code ignored;  // A peer that has gone already shows at the first read.
   socket_.set_option(asio::ip::tcp::no_delay(true), ignored);  // NOLINT(*-unused-return-value)

@@ -42,7 +42,7 @@ struct Head {
 /// Its coroutines throw boost::system::system_error when the peer has gone.
 class Channel {
  public:
-  Channel(asio::ip::tcp::socket socket, asio::ssl::context* tls, const Settings& settings);
+  Channel(asio::ip::tcp::socket socket, asio::ssl::context* tls, const GateSettings& settings);
   ~Channel();
 
   asio::awaitable<void> shake_hands();
@@ -85,7 +85,7 @@ class Channel {
   bool parse_buffered();
   void start_the_clock() { patience_ends_ = Clock::now() + settings_.client_timeout; }
 
-  const Settings& settings_;
+  const GateSettings& settings_;
   asio::ip::tcp::socket socket_;
   std::optional<asio::ssl::stream<asio::ip::tcp::socket&>> tls_;
   std::unique_ptr<Parser> parser_;

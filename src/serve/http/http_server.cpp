@@ -37,19 +37,17 @@ asio::ssl::context tls_context(const Tls& tls) {
 
 class HttpServer::Loop {
  public:
-  Loop(Service& service, Ports& ports)
-      : service_(service), decoders_((service.scheduler.cores() + 1) / 2) {
-    const Settings& settings = service.settings;
-    if (settings.tls) tls_ = tls_context(*settings.tls);
-    if (ports.http) bind(http_, *ports.http);
-    if (ports.metrics) bind(metrics_, *ports.metrics);
+  Loop(Gate& gate, const std::vector<Door>& doors, int helper_threads)
+      : gate_(gate), helpers_(helper_threads) {
+    if (gate.settings.tls) tls_ = tls_context(*gate.settings.tls);
+    for (const Door& door : doors) bind(listeners_.emplace_back(door, tcp::acceptor(io_)));
   }
 
   // NOLINTNEXTLINE(bugprone-exception-escape): without memory for this, the thread cannot be ended.
   ~Loop() {
     asio::post(io_, [this] {
       is_stopping_ = true;
-      for (tcp::acceptor* acceptor : {&http_, &metrics_}) acceptor->close();
+      for (Listener& listener : listeners_) listener.acceptor.close();
       sweeper_.cancel();
       for (const auto& connection : connections_) connection->abort();
     });
@@ -57,11 +55,9 @@ class HttpServer::Loop {
   }
 
   void start() {
-    for (tcp::acceptor* acceptor : {&http_, &metrics_}) {
-      if (!acceptor->is_open()) continue;
-      const int port = acceptor->local_endpoint().port();
-      or_explain(*acceptor, port, [&] { acceptor->listen(); });
-      asio::co_spawn(io_, accept_from(*acceptor), asio::detached);
+    for (Listener& listener : listeners_) {
+      or_explain(listener.door, [&] { listener.acceptor.listen(); });
+      asio::co_spawn(io_, accept_from(listener), asio::detached);
     }
     asio::co_spawn(io_, sweep(), asio::detached);
     thread_ = std::thread([this] {
@@ -81,41 +77,46 @@ class HttpServer::Loop {
   }
 
  private:
-  void or_explain(const tcp::acceptor& acceptor, int port, const auto& work) const {
+  struct Listener {
+    Door door;
+    tcp::acceptor acceptor;
+  };
+
+  void or_explain(const Door& door, const auto& work) const {
     try {
       work();
     } catch (const boost::system::system_error& error) {
-      const char* flag = &acceptor == &http_ ? "--http-port" : "--metrics-port";
-      fail(ErrorKind::file, "cannot listen on {}: {}", service_.settings.address.with_port(port),
-           net::listening_problem(error.code().value(), flag));
+      fail(ErrorKind::file, "cannot listen on {}: {}", gate_.settings.address.with_port(door.port),
+           net::listening_problem(error.code().value(), door.flag));
     }
   }
 
-  void bind(tcp::acceptor& acceptor, int& port) const {
-    const tcp::endpoint endpoint(asio::ip::make_address(service_.settings.address.text()), port);
-    or_explain(acceptor, port, [&] {
+  void bind(Listener& listener) const {
+    tcp::acceptor& acceptor = listener.acceptor;
+    const tcp::endpoint endpoint(asio::ip::make_address(gate_.settings.address.text()),
+                                 listener.door.port);
+    or_explain(listener.door, [&] {
       acceptor.open(endpoint.protocol());
       acceptor.set_option(tcp::acceptor::reuse_address(true));
       acceptor.bind(endpoint);
     });
-    port = acceptor.local_endpoint().port();
+    listener.door.port = acceptor.local_endpoint().port();
   }
 
-  asio::awaitable<void> accept_from(tcp::acceptor& acceptor) {
-    const Connection::Setting setting{service_, decoders_, tls_ ? &*tls_ : nullptr,
-                                      &acceptor == &metrics_};
+  asio::awaitable<void> accept_from(Listener& listener) {
     asio::steady_timer pause(io_);
     while (!is_stopping_) {
       boost::system::error_code error;
       auto either_way = asio::redirect_error(asio::use_awaitable, error);
-      tcp::socket socket = co_await acceptor.async_accept(either_way);
+      tcp::socket socket = co_await listener.acceptor.async_accept(either_way);
       if (is_stopping_) break;
       if (error) {
         // Such as a lack of file descriptors, which trying again at once would not cure.
         pause.expires_after(std::chrono::milliseconds(10));
         co_await pause.async_wait(either_way);
-      } else if (connections_.size() < service_.settings.max_connections || evict_idlest()) {
-        adopt(std::make_shared<Connection>(std::move(socket), setting));
+      } else if (connections_.size() < gate_.settings.max_connections || evict_idlest()) {
+        Arrival arrival{std::move(socket), tls_ ? &*tls_ : nullptr, gate_, helpers_};
+        adopt(listener.door.admit(arrival));
       } else if (!tls_) {
         turn_away(socket);
       }
@@ -139,13 +140,13 @@ class HttpServer::Loop {
   }
 
   void adopt(const std::shared_ptr<Connection>& connection) {
-    ++service_.statistics.http_connections;
+    ++gate_.http_connections;
     const auto place = connections_.insert(connections_.end(), connection);
     // Whatever it throws means that the peer has gone.
     asio::co_spawn(io_, connection->serve(), [this, place](const std::exception_ptr& /*error*/) {
       const bool was_evicted = std::ranges::count(leaving_, *place) > 0;
       (was_evicted ? leaving_ : connections_).erase(place);
-      --service_.statistics.http_connections;
+      --gate_.http_connections;
     });
   }
 
@@ -159,12 +160,11 @@ class HttpServer::Loop {
     }
   }
 
-  Service& service_;
+  Gate& gate_;
   std::optional<asio::ssl::context> tls_;
   asio::io_context io_{1};
-  asio::thread_pool decoders_;
-  tcp::acceptor http_{io_};
-  tcp::acceptor metrics_{io_};
+  asio::thread_pool helpers_;
+  std::list<Listener> listeners_;
   asio::steady_timer sweeper_{io_};
   std::list<std::shared_ptr<Connection>> connections_;
   /// Evicted, and about to end.
@@ -173,8 +173,8 @@ class HttpServer::Loop {
   std::thread thread_;
 };
 
-HttpServer::HttpServer(Service& service, Ports& ports)
-    : loop_(std::make_unique<Loop>(service, ports)) {}
+HttpServer::HttpServer(Gate& gate, const std::vector<Door>& doors, int helper_threads)
+    : loop_(std::make_unique<Loop>(gate, doors, helper_threads)) {}
 
 HttpServer::~HttpServer() = default;
 

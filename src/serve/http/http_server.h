@@ -1,17 +1,28 @@
-// The HTTP and metrics ports, on one thread.
+// Ports that speak HTTP, on one thread.
 #pragma once
 
 #include <memory>
+#include <vector>
 
-#include "serve/service.h"
+#include "serve/gate.h"
 
 namespace keener::serve {
 
+struct Arrival;
+class Connection;
+
 class HttpServer {
  public:
-  /// Takes its ports and puts their numbers in `ports`, or throws. Connections are refused until
-  /// `start`.
-  HttpServer(Service& service, Ports& ports);
+  struct Door {
+    /// If it is 0, it is set to one that is free.
+    int& port;
+    /// That which chooses the port, for a message.
+    const char* flag;
+    std::function<std::shared_ptr<Connection>(Arrival&)> admit;
+  };
+
+  /// Takes its ports, or throws. Connections are refused until `start`.
+  HttpServer(Gate& gate, const std::vector<Door>& doors, int helper_threads);
   /// Ends the connections that are left, and waits until their work has been dropped.
   ~HttpServer();
 

@@ -41,22 +41,6 @@ constexpr auto patterns = std::to_array<Pattern>({
     {"/metrics", Call::metrics},
 });
 
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    unsigned char byte = text[at];
-    if (byte == '%') {
-      const std::string_view digits = text.substr(at + 1, 2);
-      if (std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.begin() + 2) {
-        refuse(Status::bad_request, "a '%' in a path must come before two hexadecimal digits");
-      }
-      at += 2;
-    }
-    decoded += static_cast<char>(byte);
-  }
-  return decoded;
-}
-
 std::optional<Route> match(const Pattern& pattern, std::string_view path) {
   std::string_view model;
   std::string_view version;
@@ -107,7 +91,7 @@ Response look_up(const Service& service, const Route& route, std::string_view bo
   choice.set_version(route.version);
   switch (route.call) {
     case Call::live: return verdict(true);
-    case Call::ready: return verdict(!service.is_draining);
+    case Call::ready: return verdict(!service.gate.is_draining);
     case Call::model_ready: return verdict(is_model_ready(service, choice));
     case Call::server_metadata: return json_response(server_metadata());
     case Call::model_metadata: return json_response(model_metadata(service, choice));
@@ -121,6 +105,22 @@ Response look_up(const Service& service, const Route& route, std::string_view bo
 }
 
 }  // namespace
+
+std::string percent_decoded(std::string_view text) {
+  std::string decoded;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    unsigned char byte = text[at];
+    if (byte == '%') {
+      const std::string_view digits = text.substr(at + 1, 2);
+      if (std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.begin() + 2) {
+        refuse(Status::bad_request, "a '%' in a URL must come before two hexadecimal digits");
+      }
+      at += 2;
+    }
+    decoded += static_cast<char>(byte);
+  }
+  return decoded;
+}
 
 Route find_route(std::string_view target) {
   const std::string_view path = target.substr(0, target.find('?'));

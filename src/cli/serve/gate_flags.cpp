@@ -1,12 +1,17 @@
-#include "cli/serve/credential_flags.h"
+#include "cli/serve/gate_flags.h"
 
 #include <algorithm>
 
+#include "cli/model_flags.h"
+#include "cli/remote/address_flag.h"
 #include "formats/data/text.h"
 #include "net/pem.h"
 
 namespace keener::cli {
 namespace {
+
+/// zlib and gRPC count in 32 bits.
+constexpr std::size_t largest_body_limit = std::size_t{1} << 30;
 
 template <typename Parse>
 auto from_secret_file(const char* flag, const std::string& path, const Parse& parse) {
@@ -34,7 +39,29 @@ std::string token_in(std::string_view text) {
 
 }  // namespace
 
-void CredentialFlags::declare(Flags& flags) {
+void GateFlags::declare_address(Flags& flags) {
+  flags.single({"--ip", "ADDRESS", "Where to listen (default: 127.0.0.1)"},
+               [this](const std::string& text) { settings_.address = parse_address(text); });
+}
+
+void GateFlags::declare_limits(Flags& flags) {
+  flags.single({"--max-queue-bytes", "SIZE", "Memory for all requests under way (default: 512M)"},
+               [this](const std::string& text) { settings_.max_queue_bytes = parse_bytes(text); });
+  flags.single({"--max-body", "SIZE", "For one request (default: 64M)"},
+               [this](const std::string& text) {
+                 settings_.max_body_bytes = parse_bytes(text);
+                 if (settings_.max_body_bytes > largest_body_limit) {
+                   throw UsageError("expected at most 1G");
+                 }
+               });
+  flags.integer({"--max-connections", "N", "Open HTTP connections (default: 1024)"}, 1,
+                max_connections_);
+  flags.positive_number(
+      {"--client-timeout", "SECONDS", "To send a request, and to take a reply (default: 30)"},
+      client_seconds_);
+}
+
+void GateFlags::declare_credentials(Flags& flags) {
   const auto path = [&](const char* name, const char* help, std::optional<std::string>& target) {
     flags.single({name, "FILE", help}, [&target](const std::string& value) { target = value; });
   };
@@ -44,12 +71,15 @@ void CredentialFlags::declare(Flags& flags) {
   path("--token-file", "Demand the bearer token that this file holds", token_);
 }
 
-void CredentialFlags::apply_to(serve::Settings& settings) const {
+serve::GateSettings GateFlags::read() const {
+  serve::GateSettings settings = settings_;
+  settings.max_connections = max_connections_;
+  if (client_seconds_ > 0) settings.client_timeout = serve::from_seconds(client_seconds_);
   if (certificate_.has_value() != key_.has_value() || (client_authority_ && !certificate_)) {
     throw UsageError("TLS needs both --tls-cert and --tls-key");
   }
   if (token_) settings.token = from_secret_file("--token-file", *token_, token_in);
-  if (!certificate_) return;
+  if (!certificate_) return settings;
 
   const auto chain = from_secret_file("--tls-cert", *certificate_, net::read_certificates);
   const net::Key key =
@@ -63,6 +93,7 @@ void CredentialFlags::apply_to(serve::Settings& settings) const {
     tls.client_authorities =
         pem_of(from_secret_file("--tls-client-ca", *client_authority_, net::read_certificates));
   }
+  return settings;
 }
 
 }  // namespace keener::cli
