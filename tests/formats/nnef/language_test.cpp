@@ -130,6 +130,8 @@ TEST(Language, NeedsItsExtensionsSwitchedOn) {
               HasSubstr("needs 'extension KHR_enable_operator_expressions;'"));
   EXPECT_THAT(error_in("version 1.0; fragment f(x: tensor<scalar>) -> (y: tensor<scalar>);"),
               HasSubstr("needs 'extension KHR_enable_fragment_definitions;'"));
+  EXPECT_THAT(error_in("version 1.0; graph g(x) -> (y) { x = external(shape = [1]); y = [1.0]; }"),
+              HasSubstr("make one with constant("));
   EXPECT_THAT(error_in("version 2.0;"), HasSubstr("Keener reads NNEF 1.0"));
 }
 

@@ -125,6 +125,11 @@ Expression ExpressionParser::target_item() {
 Expression ExpressionParser::value() {
   if (has_operators_) return bare_tuple(&ExpressionParser::any);
   Expression result = is_at_invocation() ? invocation() : any();
+  if (result.kind == Kind::array) {
+    // tract takes one for a tensor, which no extension allows.
+    fail_at(result.place,
+            "an array is no tensor; make one with constant(shape = ..., value = ...)");
+  }
   if (result.kind != Kind::invocation) {
     require_operators(result.place, "assigning anything but an operation's result");
   }
