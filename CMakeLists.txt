@@ -13,7 +13,7 @@ include(cmake/rooms.cmake)
 
 # Each room may include only from those before it.
 set(rooms base kernels graph ops formats passes runtime bank devices api tune quantize convert
-          bind net remote serve nic cli)
+          bind profile net remote serve nic cli)
 if(KEENER_KERNELS_ONLY)
   set(rooms kernels)
 endif()

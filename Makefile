@@ -14,6 +14,7 @@ PYTORCH_CASES := .cache/pytorch-cases
 TRITON_CLIENT := .cache/triton-client
 PEER_SERVER := .cache/peer-server
 DATASET := /usr/share/datasets/fashion-mnist
+PAGE := src/profile/page
 DEMO_MODEL := examples/fashion/fashion.onnx
 # Emptied each time, so that the demo shows a real search and leaves the user's bank alone.
 DEMO_BANK = $(BUILD)/demo-bank
@@ -25,11 +26,12 @@ WITH_PYTHON = -DKEENER_PYTHON=ON -DPython_EXECUTABLE="$(abspath $(VENV))/bin/pyt
 SANITIZED_BY = -DKEENER_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O1 -g1" \
   -DKEENER_SANITIZE
 WITH_BUILD = PYTHONPATH="$(abspath $(BUILD))/python" KEENER_COMMAND="$(abspath $(BUILD))/bin/keener"
+WITH_NODE = NODE_PATH=/usr/share/nodejs
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --test-dir
 
 .PHONY: build demo test test-models test-sanitized test-emulated bench resnet18 lint format clean
 .PHONY: test-threads fuzz bench-exports bench-serving bench-bind configure-all build-module
-.PHONY: test-opencl bench-opencl bench-nnef bench-vta
+.PHONY: test-opencl bench-opencl bench-nnef bench-vta bench-profile
 # Ninja does the parallel work; two installers or builds at once would collide.
 .NOTPARALLEL:
 
@@ -60,7 +62,8 @@ test-opencl: configure-all $(PYTORCH_CASES)/installed
 	$(WITH_BUILD) KEENER_ALL_OPENCL_CASES=1 $(VENV)/bin/pytest tests/python/test_opencl.py
 
 # The compiler in PoCL replaces a thread's signal stack, which ASan would then try to free.
-test-sanitized: export ASAN_OPTIONS = use_sigaltstack=0
+# The leak check guesses where a loaded library's thread-local data lies, and crashes if wrong.
+test-sanitized: export ASAN_OPTIONS = use_sigaltstack=0:intercept_tls_get_addr=0
 test-sanitized: export LSAN_OPTIONS = \
   print_suppressions=0:suppressions=$(CURDIR)/tests/support/lsan.supp
 test-sanitized: packages-test build-module $(TRITON_CLIENT)/installed
@@ -126,6 +129,11 @@ bench-vta: build-module $(BENCH_VENV)/installed
 	$(BENCH_VENV)/bin/python -m bench.export --models resnet18 --variants static
 	$(WITH_BUILD) $(BENCH_VENV)/bin/python -m bench.vta $(BENCH_FLAGS)
 
+bench-profile: configure-all $(BENCH_VENV)/installed
+	cmake --build $(BUILD) --target keener_cli planted
+	$(BENCH_VENV)/bin/python -m bench.export --models resnet18 --variants static
+	$(WITH_BUILD) $(BENCH_VENV)/bin/python -m bench.profiling $(BENCH_FLAGS)
+
 bench-bind: build
 	$(WITH_BUILD) $(PYTHON) -m bench.binding
 
@@ -137,6 +145,9 @@ lint: packages-lint configure-all
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
+	$(WITH_NODE) eslint $(PAGE)
+	$(WITH_NODE) node .ci/check_style.js $(PAGE)/report.css
+	tidy -quiet -errors --drop-empty-elements no $(PAGE)/report.html
 	$(VENV)/bin/python .ci/tidy.py $(BUILD)
 
 format: packages-lint $(VENV)/installed

@@ -22,14 +22,9 @@ std::string detail_of(const PlannedStep& planned) {
 
 StepReport report_step(const PlannedStep& planned, const Device& device,
                        const StoredSchedules& stored) {
-  return {.op = planned.workload.op,
-          .detail = detail_of(planned),
-          .nodes = planned.origins(),
-          .output_shape = planned.workload.outputs[0].shape(),
-          .device = planned.side == Side::device ? device.name() : "cpu",
-          .schedule = schedule_text(planned.schedule),
-          .origin = origin_of(planned.workload, planned.schedule, stored),
-          .modelled_hertz = planned.side == Side::device ? device.modelled_hertz() : 0};
+  StepReport report = keener::report_step(planned, device);
+  report.origin = origin_of(planned.workload, planned.schedule, stored);
+  return report;
 }
 
 SubgraphReport report_decision(const Decision& decision, const StoredSchedules& stored) {
@@ -73,6 +68,16 @@ void add_plan(ModelReport& report, const LoadedModel& loaded, const StoredSchedu
 }
 
 }  // namespace
+
+StepReport report_step(const PlannedStep& planned, const Device& device) {
+  return {.op = planned.workload.op,
+          .detail = detail_of(planned),
+          .nodes = planned.origins(),
+          .output_shape = planned.workload.outputs[0].shape(),
+          .device = planned.side == Side::device ? device.name() : "cpu",
+          .schedule = schedule_text(planned.schedule),
+          .modelled_hertz = planned.side == Side::device ? device.modelled().hertz : 0};
+}
 
 ModelReport inspect_model(const std::filesystem::path& model, const Options& options) {
   ModelFile file = read_model(model, {}, Weights::optional);

@@ -34,6 +34,9 @@ struct StepReport {
   }
 };
 
+/// With no origin or time.
+StepReport report_step(const PlannedStep& planned, const Device& device);
+
 /// A choice that spans operators, and so decides which steps there are.
 struct SubgraphReport {
   std::string op;

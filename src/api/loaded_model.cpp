@@ -4,6 +4,7 @@
 
 #include "api/devices.h"
 #include "api/inputs.h"
+#include "api/step_label.h"
 #include "bank/stored_schedules.h"
 #include "base/error.h"
 #include "passes/passes.h"
@@ -44,7 +45,8 @@ void complete_outputs(Graph& graph) {
 
 }  // namespace
 
-LoadedModel::LoadedModel(ModelFile file, const Options& options, ScheduleChoice choose)
+LoadedModel::LoadedModel(ModelFile file, const Options& options, ScheduleChoice choose,
+                         const std::string& name)
     : metadata_(std::move(file.metadata)),
       has_callers_queue_(options.opencl_queue != nullptr),
       has_abstract_types_(file.has_abstract_types) {
@@ -60,11 +62,14 @@ LoadedModel::LoadedModel(ModelFile file, const Options& options, ScheduleChoice 
   device->adapt(file.graph);
   inputs_ = specs_of(file.graph.inputs);
   outputs_ = specs_of(file.graph.outputs);
-  if (!choose) {
-    choose = choose_from(read_stored_schedules(device->target(), options.bank, metadata_).choices);
-  }
+  Choices tuned;
+  if (!choose) tuned = read_stored_schedules(device->target(), options.bank, metadata_).choices;
+  auto labeller = step_labeller(name, team_size(options), tuned);
+  if (labeller) name_ = TraceLog::of_process()->add_text(name.empty() ? "a model" : name);
+  if (!choose) choose = choose_from(std::move(tuned));
   model_ = std::make_unique<Model>(file.graph, std::move(device), team_size(options),
                                    std::move(choose), options.memory_limit);
+  model_->label_plans(std::move(labeller));
 
   // Planning now packs the weights straight from the file, and saves copying them first. Most
   // packed forms serve every size.
@@ -83,7 +88,7 @@ LoadedModel LoadedModel::open(const std::filesystem::path& path, const Options& 
                               const ScheduleChoice& choose) {
   ModelFile file = read_model(path, options.operators);
   return with_context([&] { return "'" + path.string() + "'"; },
-                      [&] { return LoadedModel(std::move(file), options, choose); });
+                      [&] { return LoadedModel(std::move(file), options, choose, path); });
 }
 
 std::optional<std::vector<Tensor>> LoadedModel::likely_inputs(
@@ -112,8 +117,11 @@ std::vector<Tensor> LoadedModel::run(const Feeds& feeds, const TraceSink& trace,
     for (const auto& [name, tensor] : feeds) shapes[name] = tensor.shape();
     return shapes_text(shapes);
   };
-  return blame_inputs(
+  const int64_t start = name_ != 0 ? trace_now() : 0;
+  std::vector<Tensor> outputs = blame_inputs(
       describe, [&] { return model_->run(inputs, ThreadPool::of_process(), trace, should_stop); });
+  if (name_ != 0) TraceLog::of_process()->add({TraceKind::run, name_, start, trace_now()});
+  return outputs;
 }
 
 std::vector<Shape> LoadedModel::enqueue(const std::map<std::string, OpenClTensor>& inputs,

@@ -19,7 +19,9 @@ class LoadedModel {
 
   /// Throws if the file has gaps. Afterwards nothing refers to the file. Schedules come from the
   /// bank and the model, unless `choose` is given: with Device::best_guess, neither is read.
-  LoadedModel(ModelFile file, const Options& options, ScheduleChoice choose = {});
+  /// `name` is for a profiler.
+  LoadedModel(ModelFile file, const Options& options, ScheduleChoice choose = {},
+              const std::string& name = "");
 
   /// Errors name the file.
   static LoadedModel open(const std::filesystem::path& path, const Options& options,
@@ -46,6 +48,8 @@ class LoadedModel {
   std::vector<TensorSpec> outputs_;
   Metadata metadata_;
   std::unique_ptr<Model> model_;
+  /// In the profiler's log, if there is one.
+  TraceText name_ = 0;
   bool has_callers_queue_;
   bool has_abstract_types_;
 };

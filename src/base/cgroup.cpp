@@ -28,10 +28,10 @@ struct Group {
   Version version;
 };
 
-/// This process's group. Lines read "4:cpu,cpuacct:/path" in v1 and "0::/path" in v2.
-std::optional<fs::path> own_group(const fs::path& root, Version version,
+/// A process's group. Lines read "4:cpu,cpuacct:/path" in v1 and "0::/path" in v2.
+std::optional<fs::path> own_group(const fs::path& process, Version version,
                                   std::string_view controller) {
-  std::ifstream file(root / "proc/self/cgroup");
+  std::ifstream file(process / "cgroup");
   for (std::string id, controllers, path; std::getline(file, id, ':') &&
                                           std::getline(file, controllers, ':') &&
                                           std::getline(file, path);) {
@@ -41,7 +41,8 @@ std::optional<fs::path> own_group(const fs::path& root, Version version,
 }
 
 /// The process's own groups and their ancestors, wherever `controller` may be at work.
-std::vector<Group> enclosing_groups(const fs::path& root, std::string_view controller) {
+std::vector<Group> enclosing_groups(const fs::path& root, std::string_view controller,
+                                    const std::string& process = "self") {
   std::vector<Group> groups;
   // Lines read "ID PARENT DEVICE TOP MOUNT_POINT OPTIONS [TAGS...] - TYPE SOURCE CONTROLLERS".
   std::ifstream mounts(root / "proc/self/mountinfo");
@@ -51,7 +52,7 @@ std::vector<Group> enclosing_groups(const fs::path& root, std::string_view contr
     if (dash - fields.begin() < 6 || fields.end() - dash < 4) continue;
     if (dash[1] != "cgroup2" && !(dash[1] == "cgroup" && lists(dash[3], controller))) continue;
     const Version version = dash[1] == "cgroup2" ? Version::v2 : Version::v1;
-    const std::optional<fs::path> own = own_group(root, version, controller);
+    const std::optional<fs::path> own = own_group(root / "proc" / process, version, controller);
     if (!own) continue;
 
     // A container sees only the part of the hierarchy from TOP down.
@@ -102,6 +103,14 @@ std::optional<Limit> tightest(const std::vector<Group>& groups,
 
 std::optional<double> cgroup_quota(const fs::path& root) {
   return tightest(enclosing_groups(root, "cpu"), quota_in);
+}
+
+std::vector<fs::path> cpu_groups_of(const fs::path& root, const std::string& process) {
+  std::vector<fs::path> folders;
+  for (const Group& group : enclosing_groups(root, "cpu", process)) {
+    if (quota_in(group)) folders.push_back(group.folder);
+  }
+  return folders;
 }
 
 std::optional<std::size_t> cgroup_memory(const fs::path& root) {

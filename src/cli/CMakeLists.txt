@@ -6,6 +6,7 @@ add_executable(keener_cli
   model_flags.cpp progress.cpp quantize.cpp run.cpp steps.cpp table.cpp)
 target_sources(keener_cli PRIVATE bind.cpp bind_report.cpp cpus_flag.cpp)
 target_link_libraries(keener_cli PRIVATE keener_bind)
+add_subdirectory(profile)
 add_subdirectory(remote)
 add_subdirectory(serve)
 add_subdirectory(tune)

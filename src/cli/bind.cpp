@@ -3,10 +3,10 @@
 
 #include <fmt/core.h>
 
-#include "base/words.h"
 #include "bind/launch.h"
 #include "cli/bind_report.h"
 #include "cli/command_line.h"
+#include "cli/pid_flag.h"
 #include "cli/progress.h"
 #include "cli/tune/stop_signal.h"
 
@@ -38,7 +38,7 @@ class Bind : public Command {
   void declare(Flags& flags) override {
     flags.text({"--application", "LINE", "Run this shell line, and bind it (also -app)"}, line_);
     flags.repeated({"--pid", "P[,P...]", "Bind these running processes and their children"},
-                   [this](const std::string& value) { add_pids(value); });
+                   [this](const std::string& value) { add_pids(value, request_.pids); });
     flags.single(
         {"-t,--time", "SECONDS", "Wait before binding, up to 10000 (default: 0)"},
         [this](const std::string& value) {
@@ -79,16 +79,6 @@ class Bind : public Command {
   }
 
  private:
-  void add_pids(const std::string& list) {
-    // Spaces and line breaks too, for `--pid "$(pgrep python)"`.
-    for (const std::string_view word : split(list, ", \n")) {
-      const std::optional<int> pid = bind::id_number(word);
-      if (!word.empty() && pid.value_or(0) == 0) throw UsageError("expected pids, such as 4711");
-      if (pid) request_.pids.push_back(*pid);
-    }
-    if (request_.pids.empty()) throw UsageError("expected pids, such as 4711");
-  }
-
   bind::Request request_;
   std::string line_;
   double interval_ = request_.interval.count();

@@ -49,6 +49,7 @@ std::unique_ptr<Command> make_devices();
 std::unique_ptr<Command> make_convert();
 std::unique_ptr<Command> make_quantize();
 std::unique_ptr<Command> make_bind();
+std::unique_ptr<Command> make_profile();
 
 using Commands = std::vector<std::unique_ptr<Command>>;
 

@@ -23,7 +23,30 @@ struct ToNode {
   }
 };
 
+Json from_node(const Node& node);
+
+Json::Object members_of(const Node& object) {
+  Json::Object members;
+  for (const auto& member : object.items())
+    members.push_back({member.key(), from_node(member.value())});
+  return members;
+}
+
+Json from_node(const Node& node) {
+  if (node.is_object()) return members_of(node);
+  if (node.is_string()) return node.get<std::string>();
+  if (node.is_boolean()) return node.get<bool>();
+  if (node.is_number())
+    return node.is_number_float() ? Json(node.get<double>()) : Json(node.get<std::int64_t>());
+  if (node.is_null()) return {};
+  Json::Array elements;
+  for (const Node& element : node) elements.push_back(from_node(element));
+  return elements;
+}
+
 }  // namespace
+
+Json::Object parse_object(const std::string& text) { return members_of(Node::parse(text)); }
 
 Json::Json(Array elements) : value(std::make_shared<const Array>(std::move(elements))) {}
 

@@ -45,5 +45,7 @@ struct Json::Member {
 
 /// Always valid: NaN and infinities become null, and bytes that are not UTF-8 become U+FFFD.
 std::string to_text(const Json& document);
+/// From a text that Keener has just written.
+Json::Object parse_object(const std::string& text);
 
 }  // namespace keener::cli

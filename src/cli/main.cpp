@@ -30,8 +30,8 @@ void complain(std::string_view message) {
 
 Commands all_commands() {
   Commands commands;
-  for (const auto make :
-       {make_run, make_bench, make_inspect, make_devices, make_convert, make_quantize, make_bind}) {
+  for (const auto make : {make_run, make_bench, make_inspect, make_devices, make_convert,
+                          make_quantize, make_bind, make_profile}) {
     commands.push_back(make());
   }
   for (const auto add : {add_tune, add_bank, add_certs, add_agent, add_serve, add_nic})

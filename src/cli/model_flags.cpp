@@ -51,6 +51,10 @@ void declare_preprocess(Flags& flags, Preprocess& preprocess) {
 
 void ModelFlags::declare(Flags& flags, const std::string& what_path_is) {
   flags.positional("MODEL", what_path_is, path);
+  declare_options(flags);
+}
+
+void ModelFlags::declare_options(Flags& flags) {
   flags.text({"--device", "NAME", "Where to run; `keener devices` lists them (default: cpu)"},
              options.device);
   flags.integer({"--threads", "N", "Use at most N threads (default: all that are allowed)"}, 0,

@@ -33,6 +33,8 @@ struct ModelFlags {
 
   void declare(Flags& flags,
                const std::string& what_path_is = "An ONNX file, or an NNEF folder or archive");
+  /// Without MODEL.
+  void declare_options(Flags& flags);
   /// Says on standard error if the VTA was asked for, and takes none of the model.
   void mention_idle_card() const;
 };

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "devices/vta/card/program_log.h"
 #include "nic/processing_logic.h"
 
 namespace keener::nic {
@@ -57,8 +58,8 @@ serve::Response run_program(vta::Card& card, Query query) {
   const int units = speeds.units == vta::Units::parallel ? vta::unit_count : vta::module_count;
   for (int unit = 0; unit < units; ++unit) {
     const auto [active, stalled, idle] = cycles.units.at(unit);
-    const std::string name(unit == vta::alu_unit ? "alu" : vta::module_names.at(unit));
-    modules[name] = {{"active", active}, {"stalled", stalled}, {"idle", idle}};
+    modules[std::string(vta::name_of_unit(unit))] = {
+        {"active", active}, {"stalled", stalled}, {"idle", idle}};
   }
   return answer_with({{"timing", "modelled"},
                       {"core", cycles.core},

@@ -95,6 +95,13 @@ struct Target {
 /// One serves one model, and holds its packed weights. It is called by one thread at a time.
 class Device {
  public:
+  /// Of hardware that is only modelled.
+  struct Modelled {
+    double hertz = 0;
+    double operations_per_cycle = 0;
+    double bytes_per_cycle = 0;
+  };
+
   Device() = default;
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
@@ -108,8 +115,8 @@ class Device {
   [[nodiscard]] virtual DeviceMemory* own_memory() { return nullptr; }
   /// Roughly what the first run with a new schedule spends in a compiler.
   [[nodiscard]] virtual double compile_seconds() const { return 0; }
-  /// Where its steps' times come from a model of the hardware: the model's clock. Otherwise 0.
-  [[nodiscard]] virtual double modelled_hertz() const { return 0; }
+  /// All zeros unless its steps' times come from a model.
+  [[nodiscard]] virtual Modelled modelled() const { return {}; }
   /// Rewrites a simplified graph, with the same meaning, so that it can take more of it.
   virtual void adapt(Graph& /*graph*/) const {}
 

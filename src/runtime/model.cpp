@@ -143,8 +143,9 @@ std::shared_ptr<const Plan> Model::plan_for(const Stage& stage, std::span<const 
 
   const std::scoped_lock lock(planning_);
   if (auto made_meanwhile = plans_.find(key)) return made_meanwhile;
-  auto plan = std::make_shared<const Plan>(
+  auto plan = std::make_shared<Plan>(
       make_plan(resolve_sizes(stage, inputs), *device_, choose_, memory_limit_, ports));
+  if (label_) label_(*plan, *device_);
   plans_.add(std::move(key), plan);
   return plan;
 }

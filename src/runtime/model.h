@@ -19,6 +19,9 @@ class Model {
   Model(const Graph& graph, std::unique_ptr<Device> device, int threads, ScheduleChoice choose = {},
         std::size_t memory_limit = 0);
 
+  /// Is shown each plan that is made from now on, before anything runs it.
+  void label_plans(std::function<void(Plan&, const Device&)> label) { label_ = std::move(label); }
+
   /// Inputs and outputs are in the graph's order.
   std::vector<Tensor> run(std::span<const Tensor> inputs, ThreadPool& pool,
                           const TraceSink& trace = {}, const StopCheck& should_stop = {});
@@ -58,6 +61,7 @@ class Model {
   Program program_;
   int threads_;
   ScheduleChoice choose_;
+  std::function<void(Plan&, const Device&)> label_;
   std::size_t memory_limit_;
 
   /// Held while planning, and so guards the device. Runs that find their plan do not wait for it.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/trace_log.h"
 #include "runtime/choices.h"
 #include "runtime/sized_graph.h"
 
@@ -36,6 +37,10 @@ struct PlannedStep {
   Side side = Side::host;
   /// The plan's own device has built it, from one of its schedules.
   bool is_tunable = false;
+  /// What a profiler knows it by, if there is one. Where its time is modelled, it is then run and
+  /// waited for alone, which the model's time does not feel.
+  TraceText label = 0;
+  bool is_modelled = false;
 
   /// The names of the file's nodes that it stands for.
   [[nodiscard]] std::vector<std::string> origins() const;

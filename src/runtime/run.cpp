@@ -133,18 +133,22 @@ StepContext Run::context_for(const PlannedStep& planned, const Plan& plan) {
           device_operands_};
 }
 
-void Run::run_traced(const PlannedStep& planned, const Plan& plan, const TraceSink& trace) {
+void Run::run_observed(const PlannedStep& planned, const Plan& plan, const TraceSink& trace) {
   const StepContext context = context_for(planned, plan);
-  if (planned.side == Side::host) {
-    const auto start = TraceClock::now();
-    run_step(planned, context);
-    return trace(planned, start, TraceClock::now());
-  }
-  context.queue->start_timing();
+  const bool asks_device = planned.side == Side::device && (trace || planned.is_modelled);
+  const auto start = TraceClock::now();
+  if (asks_device) context.queue->start_timing();
   run_step(planned, context);
-  device_.wait(plan);
+  if (asks_device) device_.wait(plan);
   const auto end = TraceClock::now();
-  trace(planned, end - context.queue->stop_timing(), end);
+  const std::chrono::nanoseconds length = asks_device ? context.queue->stop_timing() : end - start;
+  if (trace) trace(planned, end - length, end);
+  if (planned.label == 0) return;
+  TraceLog::of_process()->add({TraceKind::step,
+                               planned.label,
+                               trace_time(start),
+                               trace_time(end),
+                               {planned.is_modelled ? length.count() : -1}});
 }
 
 void Run::run_steps(const Plan& plan, ThreadPool& pool, const TraceSink& trace,
@@ -161,8 +165,8 @@ void Run::run_steps(const Plan& plan, ThreadPool& pool, const TraceSink& trace,
       } else if (!lease) {
         lease.emplace(team_, pool);
       }
-      if (trace) {
-        run_traced(planned, plan, trace);
+      if (trace || planned.label != 0) {
+        run_observed(planned, plan, trace);
       } else {
         run_step(planned, context_for(planned, plan));
       }

@@ -50,7 +50,7 @@ class Run {
   void run_steps(const Plan& plan, ThreadPool& pool, const TraceSink& trace,
                  const StopCheck& should_stop);
   StepContext context_for(const PlannedStep& planned, const Plan& plan);
-  void run_traced(const PlannedStep& planned, const Plan& plan, const TraceSink& trace);
+  void run_observed(const PlannedStep& planned, const Plan& plan, const TraceSink& trace);
 
   Team team_;
   DeviceWork device_;

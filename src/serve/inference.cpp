@@ -69,6 +69,16 @@ void Inference::submit(Handlers handlers) {
 
 void Inference::give_up(const Failure& failure) const {
   model_->tally->add(failure, Clock::now() - arrival_);
+  log_request(Duration(), /*has_failed=*/true);
+}
+
+void Inference::log_request(Duration waited, bool has_failed) const {
+  if (model_->traced_name == 0) return;
+  TraceLog::of_process()->add({TraceKind::request,
+                               model_->traced_name,
+                               trace_time(arrival_),
+                               trace_now(),
+                               {std::chrono::nanoseconds(waited).count(), has_failed ? 1 : 0}});
 }
 
 void Inference::abandon(bool even_if_running) {
@@ -99,6 +109,7 @@ void Inference::finish(Outcome outcome) noexcept {
                 .rows = rows,
                 .run_rows = outcome.place == 0 ? rows * static_cast<int64_t>(outcome.merged) : 0,
                 .is_late = now > deadline});
+    log_request(outcome.start - submitted_, /*has_failed=*/false);
   }
   --model_->tally->pending;
   handlers.done(outcome.failure);

@@ -39,6 +39,7 @@ class Inference : public Job, public std::enable_shared_from_this<Inference> {
  private:
   void finish(Outcome outcome) noexcept override;
   void set_terms(Time give_up_at);
+  void log_request(Duration waited, bool has_failed) const;
 
   Service& service_;
   std::shared_ptr<const ServedModel> model_;

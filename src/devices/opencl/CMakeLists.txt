@@ -18,7 +18,8 @@ keener_room(opencl
           copy.cpp custom.cpp elements.cpp expression.cpp finish.cpp gather.cpp hardware.cpp
           images.cpp implementation.cpp kernel.cpp layer_norm.cpp library.cpp look_up.cpp
           machine.cpp matmul.cpp opencl_device.cpp panels.cpp product.cpp product_way.cpp queue.cpp
-          recipe.cpp reduce.cpp resize.cpp rows.cpp softmax.cpp source.cpp ways.cpp winograd.cpp
+          recipe.cpp reduce.cpp resize.cpp roofs.cpp rows.cpp softmax.cpp source.cpp ways.cpp
+          winograd.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp
   USES keener_runtime ${CMAKE_DL_LIBS})
 target_include_directories(keener_opencl SYSTEM

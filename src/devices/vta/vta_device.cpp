@@ -67,8 +67,13 @@ class VtaDevice : public Device, DeviceMemory {
 
   [[nodiscard]] int64_t cache_bytes() const override { return 0; }
   [[nodiscard]] DeviceMemory* own_memory() override { return this; }
-  [[nodiscard]] double modelled_hertz() const override { return speeds().hertz(); }
   void adapt(Graph& graph) const override { adapt_graph(graph); }
+
+  [[nodiscard]] Modelled modelled() const override {
+    // The load and the store module move data at the same time.
+    return {speeds().hertz(), 2 * lanes * lanes,
+            std::min<double>(speeds().bytes_per_cycle(), 2 * burst_bytes)};
+  }
 
   [[nodiscard]] std::optional<Terms> terms(const Workload& workload) const override {
     const std::optional<Layer> layer = Layer::of(workload);

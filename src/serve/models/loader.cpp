@@ -96,7 +96,8 @@ LoadedModel open_model(const fs::path& path, Options options, bool is_one_of_man
     const auto is_it = [&](const Port& input) { return input.spec.name == given.first; };
     return is_one_of_many && std::ranges::none_of(file.graph.inputs, is_it);
   });
-  return with_context(naming(path), [&] { return LoadedModel(std::move(file), options); });
+  return with_context(naming(path),
+                      [&] { return LoadedModel(std::move(file), options, {}, path); });
 }
 
 }  // namespace
@@ -118,13 +119,15 @@ Versions Loader::load(const std::string& name, const fs::path& source,
   std::vector<std::string> findings;
   for (const auto& [version, file] : files_to_serve(source, given)) {
     const auto config = std::make_shared<Config>(given);
-    const auto model = std::make_shared<ServedModel>(
-        ServedModel{.name = name,
-                    .version = std::to_string(version),
-                    .runnable = std::make_shared<Runnable>(
-                        open_model(file, settings.options, source != settings.models)),
-                    .priorities = priorities_from(given.dynamic_batching()),
-                    .config = config});
+    const auto model = std::make_shared<ServedModel>(ServedModel{
+        .name = name,
+        .traced_name =
+            TraceLog::of_process() != nullptr ? TraceLog::of_process()->add_text(name) : 0,
+        .version = std::to_string(version),
+        .runnable = std::make_shared<Runnable>(
+            open_model(file, settings.options, source != settings.models)),
+        .priorities = priorities_from(given.dynamic_batching()),
+        .config = config});
     with_context(naming(file), [&] {
       model->signature = reconcile(*config, model->runnable->loaded, source);
       findings.push_back(fmt::format("model {} version {}: {}", mention(name), version,

@@ -35,6 +35,8 @@ struct Priorities {
 /// One version of a model, loaded and warm. Requests hold on to it, so a reload disturbs none.
 struct ServedModel {
   std::string name;
+  /// In the profiler's log, if there is one.
+  TraceText traced_name = 0;
   std::string version;
   std::shared_ptr<Runnable> runnable;
   Signature signature;

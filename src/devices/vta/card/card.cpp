@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "devices/vta/card/core.h"
+#include "devices/vta/card/program_log.h"
 #include "devices/vta/card/race_check.h"
 
 namespace keener::vta {
@@ -34,6 +35,7 @@ Cycles Card::run(int64_t address, int64_t instructions) {
   const Stream stream(code(address, instructions), settings_.memory_bytes);
   const int core = take_core(std::make_shared<const Tasks>(
       tasks_of(stream, settings_.speeds.units, memory_.get(), settings_.cycle_limit)));
+  const int64_t start = trace_now();
   try {
     execute(stream);
   } catch (...) {
@@ -41,6 +43,7 @@ Cycles Card::run(int64_t address, int64_t instructions) {
     throw;
   }
   const Cycles cycles = await_cycles(core);
+  log_program(cycles, start);
   free_core(core);
   return cycles;
 }

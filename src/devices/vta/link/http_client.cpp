@@ -17,14 +17,17 @@ constexpr long connect_seconds = 10;
 /// A program may wait its turn behind many that run to the cycle limit.
 constexpr long call_seconds = 300;
 
-#define KEENER_CURL_FUNCTIONS(X)                                                       \
-  X(curl_global_init)                                                                  \
-  X(curl_easy_init)                                                                    \
-  X(curl_easy_cleanup)                                                                 \
-  X(curl_easy_reset)                                                                   \
-  X(curl_easy_setopt)                                                                  \
-  X(curl_easy_perform) X(curl_easy_getinfo) X(curl_easy_strerror) X(curl_slist_append) \
-      X(curl_slist_free_all)
+#define KEENER_CURL_FUNCTIONS(EACH) \
+  EACH(curl_easy_cleanup)           \
+  EACH(curl_easy_getinfo)           \
+  EACH(curl_easy_init)              \
+  EACH(curl_easy_perform)           \
+  EACH(curl_easy_reset)             \
+  EACH(curl_easy_setopt)            \
+  EACH(curl_easy_strerror)          \
+  EACH(curl_global_init)            \
+  EACH(curl_slist_append)           \
+  EACH(curl_slist_free_all)
 
 struct Curl {
 #define KEENER_DECLARE(name) decltype(&::name) name##_;

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/words.h"
+#include "devices/vta/card/program_log.h"
 #include "devices/vta/link/http_client.h"
 #include "devices/vta/link/link.h"
 
@@ -27,6 +28,23 @@ Value field_of(const std::string& body, const char* name, Value otherwise) {
   } catch (const nlohmann::json::type_error&) {
     return otherwise;
   }
+}
+
+/// Zeros for what the card does not say.
+Cycles cycles_in(const std::string& body) {
+  const auto json = nlohmann::json::parse(body, nullptr, /*allow_exceptions=*/false);
+  const auto count = [&](const std::string& path) -> int64_t {
+    constexpr double most_cycles = 1e15;
+    const nlohmann::json::json_pointer place(path);
+    if (!json.contains(place) || !json.at(place).is_number()) return 0;
+    return static_cast<int64_t>(std::clamp(json.at(place).get<double>(), 0.0, most_cycles));
+  };
+  Cycles cycles{static_cast<int>(count("/core")), count("/cycles")};
+  for (int unit = 0; unit < unit_count; ++unit) {
+    const std::string own = fmt::format("/modules/{}/", name_of_unit(unit));
+    cycles.units.at(unit) = {count(own + "active"), count(own + "stalled"), count(own + "idle")};
+  }
+  return cycles;
 }
 
 Range narrowed(Range space, std::string_view query) {
@@ -80,9 +98,10 @@ class RemoteLink : public Link {
   int64_t run(int64_t address, int64_t instructions) override {
     const std::string url =
         fmt::format("{}/device?insn_addr={:#x}&insn_count={}", root_, address, instructions);
-    const std::string body = call({"POST", url, {}, most_text_bytes});
-    constexpr double most_cycles = 1e15;
-    return static_cast<int64_t>(std::clamp(field_of(body, "cycles", 0.0), 0.0, most_cycles));
+    const int64_t start = trace_now();
+    const Cycles cycles = cycles_in(call({"POST", url, {}, most_text_bytes}));
+    if (cycles.total > 0) log_program(cycles, start);
+    return cycles.total;
   }
 
  private:
