@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "api/devices.h"
 #include "base/error.h"
 #include "tune/gain.h"
 
@@ -42,7 +43,11 @@ std::vector<double> total_seconds(const Timing& timing) {
 }
 
 Trials::Trials(Rig& rig, const Specimen& specimen, Pace& pace, std::vector<std::string>& warnings)
-    : rig_(rig), pace_(pace), warnings_(warnings), width_(width_for(specimen)) {
+    : rig_(rig),
+      pace_(pace),
+      warnings_(warnings),
+      width_(width_for(specimen)),
+      is_modelled_(is_modelled(rig.target())) {
   rig.load(specimen);
   const double start = pace.seconds();
   rig.survey({});
@@ -54,7 +59,7 @@ Turns Trials::turns(int rounds) const {
   // runs in a row. A large one's are cold either way.
   constexpr double visit_seconds = 0.016;
   constexpr double most_runs = 24;
-  if (run_seconds_ <= 0) return {rounds, 0, 1};
+  if (run_seconds_ <= 0 || is_modelled_) return {rounds, 0, 1};
   const auto runs = static_cast<int>(std::clamp(visit_seconds / run_seconds_, 1.0, most_runs));
   const int warm_runs = (runs + 1) / 3;
   return {rounds, warm_runs, runs - warm_runs};
@@ -62,7 +67,7 @@ Turns Trials::turns(int rounds) const {
 
 double Trials::cost_again(int variants, int rounds) const {
   const Turns planned = turns(rounds);
-  return variants * rounds * (planned.warm_runs + planned.timed_runs) * run_seconds_;
+  return variants * rounds * (planned.warm_runs + planned.timed_runs) * run_cost_;
 }
 
 double Trials::cost(int variants, int rounds) const {
@@ -70,8 +75,10 @@ double Trials::cost(int variants, int rounds) const {
 }
 
 Timing Trials::time_alone(const Choices& choices, int rounds) {
+  const double start = pace_.seconds();
   Timing timing = rig_.time({&choices, 1}, turns(rounds)).front();
   run_seconds_ = median_of(total_seconds(timing));
+  run_cost_ = is_modelled_ ? (pace_.seconds() - start) / rounds : run_seconds_;
   pace_.report();
   return timing;
 }

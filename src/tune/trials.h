@@ -37,6 +37,8 @@ class Trials {
   /// How many lineups to time at once. Each holds a copy of the weights.
   [[nodiscard]] int width() const { return width_; }
   [[nodiscard]] double run_seconds() const { return run_seconds_; }
+  /// What a run takes of the budget. A model of a device needs far longer than it reports.
+  [[nodiscard]] double run_cost() const { return run_cost_; }
   [[nodiscard]] Turns turns(int rounds) const;
   /// About how long `time` would take, on new variants.
   [[nodiscard]] double cost(int variants, int rounds) const;
@@ -64,7 +66,9 @@ class Trials {
   std::vector<std::string>& warnings_;
   std::vector<Challenge> dropped_;
   int width_;
+  bool is_modelled_;
   double run_seconds_ = 0;
+  double run_cost_ = 0;
   double planning_seconds_ = 0;
 };
 

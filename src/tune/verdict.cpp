@@ -14,7 +14,7 @@ std::vector<Timing> time_in_turns(const Trials& trials, std::span<const Choices>
   const double deadline = pace.seconds() + seconds;
   const int warm_runs = trials.turns(1).warm_runs;
   const double round_seconds =
-      static_cast<double>(variants.size()) * (warm_runs + 1) * trials.run_seconds();
+      static_cast<double>(variants.size()) * (warm_runs + 1) * trials.run_cost();
   // An even number, so that each of two goes first as often as the other.
   const int batch = round_seconds * fewest_samples < seconds ? fewest_samples : 2;
   constexpr std::size_t most_rounds = 600;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "api/devices.h"
 #include "bank/bank.h"
 #include "bank/tuned_model.h"
 #include "base/scratch.h"
@@ -35,10 +36,12 @@ class ModelledRig : public Rig {
   int64_t crashing_block = -1;
   int64_t wrong_block = -1;
   std::map<std::string, int> timed;
+  std::string fingerprint = "modelled";
+  int longest_visit = 0;
 
   static int64_t best_block(int layer) { return std::array{13, 10, 6}.at(layer); }
 
-  Target target() override { return {"modelled", 1, 1}; }
+  Target target() override { return {fingerprint, 1, 1}; }
   void load(const Specimen& /*specimen*/) override {}
 
   Survey survey(const Choices& choices) override {
@@ -70,6 +73,7 @@ class ModelledRig : public Rig {
   }
 
   std::vector<Timing> time(std::span<const Choices> variants, const Turns& turns) override {
+    longest_visit = std::max(longest_visit, turns.warm_runs + turns.timed_runs);
     std::vector<Timing> timings;
     for (const Choices& choices : variants) {
       Timing& timing = timings.emplace_back(Timing{survey(choices)});
@@ -118,6 +122,13 @@ class Search : public testing::Test {
   const std::vector<int64_t> best{13, 10, 6};
   const std::vector<int64_t> guesses{10, 10, 10};
 };
+
+TEST_F(Search, SpendsOneRunOnAVisitWhereTimeIsExact) {
+  rig.fingerprint = open_device({.device = "vta"})->target().fingerprint;
+  run();
+  EXPECT_EQ(banked(), best);
+  EXPECT_EQ(rig.longest_visit, 1);
+}
 
 TEST_F(Search, ClimbsToTheBestAndReportsItsGain) {
   const TuneReport report = run();
