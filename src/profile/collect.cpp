@@ -186,9 +186,11 @@ Recording record_processes(const std::vector<pid_t>& pids, const Settings& setti
   return recording;
 }
 
-Recording record_work(const std::function<void()>& work, const Settings& settings) {
+Recording record_work(const std::function<void()>& prepare, const std::function<void()>& work,
+                      const Settings& settings) {
   Spool spool(settings.data_limit, sources_of(settings));
   spool.announce();
+  prepare();
   // The work has the new thread, since the sampler leaves its own out.
   std::future<void> done;
   Recording recording = record({{{getpid()}},

@@ -35,6 +35,8 @@ Launched record_command(const std::vector<std::string>& command, const Settings&
 /// Until they have all ended, or `should_stop` says so.
 Recording record_processes(const std::vector<pid_t>& pids, const Settings& settings,
                            const std::function<bool()>& should_stop);
-Recording record_work(const std::function<void()>& work, const Settings& settings);
+/// Of this process. What `prepare` opens can be traced, but only `work` is recorded.
+Recording record_work(const std::function<void()>& prepare, const std::function<void()>& work,
+                      const Settings& settings);
 
 }  // namespace keener::profile

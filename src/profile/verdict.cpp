@@ -220,9 +220,9 @@ class Judge {
             is_compute ? "arithmetic" : "memory",
             percent(std::max(share_of_steps(computes), share_of_steps(moves))), step_text(worst),
             percent(*nearness)),
-        is_compute
-            ? "Only less arithmetic, or narrower, will help much."
-            : "Only fewer bytes will help much: narrower weights, or a batch that shares them."};
+        is_compute ? "Less arithmetic will help, or a narrower type."
+                   : "Fewer bytes will help: narrower weights, or a batch that shares them."};
+    if (*nearness < near_roof) verdict.advice += " So may better schedules, this far below a roof.";
     const bool can_narrow = worst.device == "cpu" && !worst.name.starts_with("Quantized");
     verdict.next = can_narrow ? fmt::format("keener quantize {} --calibration DIR -o int8.onnx",
                                             worst.model.empty() ? "MODEL" : shell_word(worst.model))

@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -135,17 +136,15 @@ def test_a_running_process_is_watched_until_a_time_a_signal_or_its_end():
 
 @pytest.mark.skipif(os.getuid() != 0, reason="the other tests already run without root")
 def test_it_needs_no_root():
-    # Through descriptors, since the folders above may be root's alone.
-    os.chmod(".", 0o777)
-    for program in (COMMAND, PLANTED):
-        shutil.copy(program, ".")
-    folder = os.open(".", os.O_RDONLY)
-    here = f"/proc/self/fd/{folder}"
-    environment = os.environ | {"POCL_CACHE_DIR": f"{here}/cache", "ASAN_OPTIONS": "detect_leaks=0"}
-    command = ["./keener", "profile", "-r", "result", "--", "./planted", "sound", "2"]
-    subprocess.run(command, user=65534, env=environment, pass_fds=[folder], check=True, timeout=120)
-    os.close(folder)
-    assert task_of(json_of("profile", "-r", "result"), "count")["count"] == 2
+    # The build and pytest's folders may be root's alone.
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        os.chmod(folder, 0o777)
+        for program in (COMMAND, PLANTED):
+            shutil.copy(program, folder)
+        environment = os.environ | {"POCL_CACHE_DIR": f"{folder}/cache", "TMPDIR": folder}
+        command = ["./keener", "profile", "-r", "result", "--", "./planted", "sound", "2"]
+        subprocess.run(command, user=65534, cwd=folder, env=environment, check=True, timeout=120)
+        assert task_of(json_of("profile", "-r", f"{folder}/result"), "count")["count"] == 2
 
 
 def test_vtunes_form_records_and_reports():

@@ -70,6 +70,7 @@ def test_on_opencl_a_step_has_its_tasks_time():
     step = summary["steps"][1]
     assert step["timing"] == "measured" and step["total_ms"] == pytest.approx(kernels)
     assert step["compute_roof_share"] > 0
+    assert "clBuildProgram" not in [task["name"] for task in summary["tasks"]]
     trace_events()
 
     untraced = profiled(

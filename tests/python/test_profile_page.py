@@ -25,7 +25,7 @@ def browser():
 def open_report(browser):
     page = browser.new_page(offline=True, viewport={"width": 1300, "height": 900})
     trouble = []
-    page.on("pageerror", lambda error: trouble.append(error))
+    page.on("pageerror", lambda error: trouble.append(error.message))
     page.on("console", lambda message: trouble.append(message.text))
     page.on(
         "request", lambda request: request.url.endswith("report.html") or trouble.append(request)
@@ -43,7 +43,8 @@ def open_report(browser):
 
 def profile_three_products():
     model = parse(
-        "g (float[64, 8] x) => (float[64, 4] y) { p = MatMul(x, a) q = MatMul(p, b) y = MatMul(q, c) }",
+        "g (float[64, 8] x) => (float[64, 4] y)"
+        "{ p = MatMul(x, a) q = MatMul(p, b) y = MatMul(q, c) }",
         a=floats(8, 512),
         b=floats(512, 512),
         c=floats(512, 4),
@@ -77,7 +78,8 @@ def test_a_table_sorts_both_ways(open_report):
 def place_of_kernel(page):
     """Of the middle of the last one, in the window."""
     return page.evaluate("""() => {
-        const span = timeline.data.subjectOf.findLastIndex((_, at) => timeline.subjectOf(at).kind === "kernel");
+        const isKernel = (_, at) => timeline.subjectOf(at).kind === "kernel";
+        const span = timeline.data.subjectOf.findLastIndex(isKernel);
         const { left, top } = timeline.canvas.getBoundingClientRect();
         const middle = (timeline.starts[span] + timeline.endOf(span)) / 2;
         return [left + timeline.xOf(middle), top + timeline.yOf(timeline.laneOf(span)) + 10];
@@ -118,7 +120,7 @@ def test_a_drawing_of_a_million_events_costs_what_its_pixels_do(open_report):
         timeline.box = function (...given) { ++boxes; box.apply(this, given); };
         return [1, 1e-2, 1e-4].map((share) => {
             boxes = 0;
-            timeline.show(timeline.starts[timeline.starts.length - 250000], share * timeline.duration);
+            timeline.show(timeline.starts.at(-250000), share * timeline.duration);
             timeline.draw();
             return boxes;
         });

@@ -102,9 +102,10 @@ class Profile : public Command {
       summary.ending = ending_of(ended.wait_status);
       job = "-- " + summary.target;
     } else if (note_stop_signals(); pids_.empty()) {
-      ended.recording = profile::record_work([this] { run_model(); }, settings);
+      ended.recording = record_model(settings);
       summary.target = profile::shell_word(model_.path);
-      job = "-- keener bench " + summary.target;
+      job = fmt::format("-- keener bench {} --device {}", summary.target,
+                        profile::shell_word(model_.options.device));
     } else {
       ended.recording = profile::record_processes(pids_, settings, stop_was_signalled);
       summary.target = job = fmt::format("--pid {}", fmt::join(pids_, ","));
@@ -121,20 +122,30 @@ class Profile : public Command {
     return report;
   }
 
-  void run_model() const {
+  [[nodiscard]] profile::Recording record_model(const profile::Settings& settings) const {
     mention_precision(model_.options);
-    const Session session(model_.path, model_.options);
-    Feeds feeds = inputs_.read(session, model_.options);
-    add_random_inputs(feeds, session.inputs(), model_.options.shapes);
-    // The first may have kernels to compile.
-    std::ignore = session.run(feeds);
+    std::unique_ptr<Session> session;
+    Feeds feeds;
+    const auto prepare = [&] {
+      session = std::make_unique<Session>(model_.path, model_.options);
+      feeds = inputs_.read(*session, model_.options);
+      add_random_inputs(feeds, session->inputs(), model_.options.shapes);
+      // The first run may compile kernels, which would swamp every step's mean.
+      std::ignore = session->run(feeds);
+    };
+    return profile::record_work(prepare, [&] { run_model(*session, feeds); }, settings);
+  }
+
+  void run_model(const Session& session, const Feeds& feeds) const {
     const int64_t start = trace_now();
     const auto wants_more = [&](int done) {
       const double seconds = 1e-9 * static_cast<double>(trace_now() - start);
       return runs_ > 0 ? done < runs_ : seconds < (seconds_ > 0 ? seconds_ : usual_model_seconds);
     };
-    for (int done = 1; wants_more(done) && !stop_was_signalled(); ++done)
+    int done = 0;
+    do {
       std::ignore = session.run(feeds);
+    } while (wants_more(++done) && !stop_was_signalled());
   }
 
   [[nodiscard]] std::size_t most_rows() const {

@@ -63,10 +63,11 @@ function rooflineOf(roof, steps) {
     label(x.place(x.most) - 4, y.place(peak) - 5, "end", `${arithmetic}: ${numberText(peak)}`);
   }
   const slope = Math.atan2(y.place(10) - y.place(1), x.place(10) - x.place(1)) * 180 / Math.PI;
-  for (const { size, gigabytes } of traffic) {
+  for (const [index, { size, gigabytes }] of traffic.entries()) {
     const start = Math.max(x.least, y.least / gigabytes);
     line("roof", start, start * gigabytes, highest / gigabytes, highest);
-    label(x.place(start) + 8, y.place(start * gigabytes) - 9, "start",
+    // Above the fastest and below the slowest, since the two may lie close.
+    label(x.place(start) + 14, y.place(start * gigabytes) + (index === 0 ? -11 : 9), "start",
       `${numberText(gigabytes)} GB/s${size ? ` at ${sizeText(size)}` : ""}`, slope);
   }
 

@@ -67,7 +67,11 @@ class Timeline {
       const most = series.values.reduce((a, b) => Math.max(a, b), series.unit === "%" ? 100 : 0);
       add({ ...series, most });
     }
-    this.rows = [...groups].flatMap(([name, rows]) => [{ name, isHeading: true }, ...rows]);
+    // A crowd of helper processes must not push the devices out of sight.
+    const hasOnlyStates = ([, rows]) => rows.every((row) => row.count
+      && ["running", "waiting"].includes(this.subjectOf(row.begin).kind));
+    this.rows = [...groups].sort((a, b) => hasOnlyStates(a) - hasOnlyStates(b))
+      .flatMap(([name, rows]) => [{ name, isHeading: true }, ...rows]);
     this.rows.forEach((row, index) => { row.index = index; });
   }
 
@@ -188,6 +192,7 @@ class Timeline {
     const rows = this.rows.slice(first, first + MOST_ROWS_IN_VIEW + 1);
     const tasks = [];
     for (const row of rows) {
+      if (row.isHeading) this.box(this.colour("panel"), 0, this.yOf(row), this.width, ROW);
       if (row.values) this.drawSeries(row);
       if (row.count) this.drawLane(row, tasks);
     }
@@ -266,8 +271,7 @@ class Timeline {
 
   drawName(row) {
     const y = this.yOf(row);
-    if (row.isHeading) this.box(this.colour("panel"), 0, y, this.width, ROW);
-    else this.box(this.colour("paper"), 0, y, NAMES, ROW);
+    this.box(this.colour(row.isHeading ? "panel" : "paper"), 0, y, NAMES, ROW);
     const [colour, indent, room] = row.isHeading ? ["ink", 6, this.width] : ["quiet", 16, NAMES];
     this.write(row.name, this.colour(colour), indent, y, room - indent);
   }

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
 #include <string_view>
 #include <thread>
 #include <vector>
@@ -48,7 +49,9 @@ class Job {
   }
 
   void count(std::size_t items, int rounds) {
-    require(clSetKernelArg(kernel_, 1, sizeof(rounds), &rounds));
+    // OpenCL does not let threads set one kernel's arguments at once.
+    std::call_once(has_rounds_,
+                   [&] { require(clSetKernelArg(kernel_, 1, sizeof(rounds), &rounds)); });
     require(
         clEnqueueNDRangeKernel(queue_, kernel_, 1, nullptr, &items, nullptr, 0, nullptr, nullptr));
   }
@@ -65,8 +68,9 @@ class Job {
 
   /// A refused command, a map, and an event that the program keeps and then drops.
   void do_odd_things() {
-    if (clEnqueueNDRangeKernel(queue_, kernel_, 1, nullptr, nullptr, nullptr, 1, nullptr,
-                               nullptr) == CL_SUCCESS)
+    const std::size_t past_end = 8 * all_items;
+    if (clEnqueueReadBuffer(queue_, buffer_, CL_TRUE, past_end, 4, data_.data(), 0, nullptr,
+                            nullptr) == CL_SUCCESS)
       std::exit(1);
     cl_event event = nullptr;
     void* mapped = clEnqueueMapBuffer(queue_, buffer_, CL_FALSE, CL_MAP_READ, 0, 64, 0, nullptr,
@@ -84,6 +88,7 @@ class Job {
   cl_command_queue queue_;
   cl_mem buffer_;
   cl_kernel kernel_;
+  std::once_flag has_rounds_;
 };
 
 void do_round(std::string_view fault, Job& job) {
