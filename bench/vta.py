@@ -22,7 +22,7 @@ CARD, CPU = "8 VTA cores, modelled", "keener serve on 1 CPU core"
 
 
 def _keener(*arguments: object) -> Any:
-    command = [KEENER, *map(str, arguments), "--device", "vta", "--json"]
+    command = [str(KEENER), *map(str, arguments), "--device", "vta", "--json"]
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 

@@ -34,7 +34,7 @@ class Pending {
   TraceText text_of(std::string_view text);
 
   void add_queue(cl_command_queue queue, cl_device_id device);
-  void add(cl_command_queue queue, const Command& command);
+  void add(cl_command_queue handle, const Command& command);
   /// Logs those that have ended.
   void harvest();
 

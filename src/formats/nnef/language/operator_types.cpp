@@ -73,7 +73,7 @@ Type builtin_type(const Place& name, const Type& argument) {
     for (const auto result : {Primitive::scalar, Primitive::logical, Primitive::string}) {
       if (name.text == name_of(result)) return Type::of(result);
     }
-    return integer;
+    return Type::of(Primitive::integer);
   } else if (argument.is_tensor()) {
     fail_at(name, "{0}() cannot take a tensor; use cast<{0}>()", name.text);
   }
