@@ -1,0 +1,128 @@
+// How OpenVX packs its constants into 32 bits, from the highest bits to the lowest:
+//
+//   enumerator   vendor: 12   vx_enum_e: 8    index: 12
+//   kernel       vendor: 12   library: 8      index: 12
+//   attribute    vendor: 12   vx_type_e: 12   index: 8
+#pragma once
+
+#include <VX/vx_vendors.h>
+#include <stdint.h>
+
+#define VX_VENDOR_MASK 0xFFF00000U
+#define VX_VENDOR(id) ((VX_VENDOR_MASK & (uint32_t)(id)) >> 20)
+
+#define VX_ENUM_BASE(vendor, kind) ((int32_t)((uint32_t)(vendor) << 20 | (uint32_t)(kind) << 12))
+#define VX_ENUM_TYPE_MASK 0x000FF000U
+#define VX_ENUM_MASK 0x00000FFFU
+#define VX_ENUM_TYPE(id) ((VX_ENUM_TYPE_MASK & (uint32_t)(id)) >> 12)
+
+#define VX_KERNEL_BASE(vendor, library) VX_ENUM_BASE(vendor, library)
+#define VX_LIBRARY_MASK 0x000FF000U
+#define VX_KERNEL_MASK 0x00000FFFU
+#define VX_LIBRARY(id) ((VX_LIBRARY_MASK & (uint32_t)(id)) >> 12)
+
+#define VX_ATTRIBUTE_BASE(vendor, type) \
+  ((int32_t)((uint32_t)(vendor) << 20 | (uint32_t)(type) << 8))
+#define VX_TYPE_MASK 0x000FFF00U
+#define VX_ATTRIBUTE_ID_MASK 0x000000FFU
+#define VX_TYPE(id) ((VX_TYPE_MASK & (uint32_t)(id)) >> 8)
+
+/// The kinds of enumerator.
+enum vx_enum_e {
+  VX_ENUM_ACCESSOR = 0x11,
+  VX_ENUM_ACTION = 0x01,
+  VX_ENUM_BORDER = 0x0C,
+  VX_ENUM_BORDER_POLICY = 0x14,
+  VX_ENUM_CHANNEL = 0x09,
+  VX_ENUM_COLOR_RANGE = 0x07,
+  VX_ENUM_COLOR_SPACE = 0x06,
+  VX_ENUM_COMPARISON = 0x0D,
+  VX_ENUM_COMP_METRIC = 0x19,
+  VX_ENUM_CONVERT_POLICY = 0x0A,
+  VX_ENUM_DIRECTION = 0x00,
+  VX_ENUM_DIRECTIVE = 0x03,
+  VX_ENUM_GRAPH_STATE = 0x15,
+  VX_ENUM_HINT = 0x02,
+  VX_ENUM_INTERPOLATION = 0x04,
+  VX_ENUM_LBP_FORMAT = 0x18,
+  VX_ENUM_MEMORY_TYPE = 0x0E,
+  VX_ENUM_NONLINEAR = 0x16,
+  VX_ENUM_NORM_TYPE = 0x10,
+  VX_ENUM_OVERFLOW = 0x05,
+  VX_ENUM_PARAMETER_STATE = 0x08,
+  VX_ENUM_PATTERN = 0x17,
+  VX_ENUM_ROUND_POLICY = 0x12,
+  VX_ENUM_SCALAR_OPERATION = 0x20,
+  VX_ENUM_TARGET = 0x13,
+  VX_ENUM_TERM_CRITERIA = 0x0F,
+  VX_ENUM_THRESHOLD_TYPE = 0x0B,
+};
+
+enum vx_type_e {
+  VX_TYPE_INVALID = 0x000,
+
+  // Numbers.
+  VX_TYPE_CHAR = 0x001,
+  VX_TYPE_INT8 = 0x002,
+  VX_TYPE_INT16 = 0x004,
+  VX_TYPE_INT32 = 0x006,
+  VX_TYPE_INT64 = 0x008,
+  VX_TYPE_UINT8 = 0x003,
+  VX_TYPE_UINT16 = 0x005,
+  VX_TYPE_UINT32 = 0x007,
+  VX_TYPE_UINT64 = 0x009,
+  VX_TYPE_FLOAT16 = 0x00F,
+  VX_TYPE_FLOAT32 = 0x00A,
+  VX_TYPE_FLOAT64 = 0x00B,
+  VX_TYPE_BOOL = 0x010,
+  VX_TYPE_ENUM = 0x00C,
+  VX_TYPE_SIZE = 0x00D,
+  VX_TYPE_DF_IMAGE = 0x00E,
+
+  // Structures.
+  VX_TYPE_COORDINATES2D = 0x022,
+  VX_TYPE_COORDINATES2DF = 0x024,
+  VX_TYPE_COORDINATES3D = 0x023,
+  VX_TYPE_KEYPOINT = 0x021,
+  VX_TYPE_LINE_2D = 0x02A,
+  VX_TYPE_RECTANGLE = 0x020,
+  VX_TYPE_HOG_PARAMS = 0x028,
+  VX_TYPE_HOUGH_LINES_PARAMS = 0x029,
+  VX_TYPE_TENSOR_MATRIX_MULTIPLY_PARAMS = 0x02B,
+
+  // Objects of the framework.
+  VX_TYPE_REFERENCE = 0x800,
+  VX_TYPE_CONTEXT = 0x801,
+  VX_TYPE_GRAPH = 0x802,
+  VX_TYPE_NODE = 0x803,
+  VX_TYPE_KERNEL = 0x804,
+  VX_TYPE_PARAMETER = 0x805,
+  VX_TYPE_META_FORMAT = 0x812,
+  VX_TYPE_ERROR = 0x811,
+
+  // Objects that hold data.
+  VX_TYPE_ARRAY = 0x80E,
+  VX_TYPE_CONVOLUTION = 0x80C,
+  VX_TYPE_DELAY = 0x806,
+  VX_TYPE_DISTRIBUTION = 0x808,
+  VX_TYPE_IMAGE = 0x80F,
+  VX_TYPE_LUT = 0x807,
+  VX_TYPE_MATRIX = 0x80B,
+  VX_TYPE_OBJECT_ARRAY = 0x813,
+  VX_TYPE_PYRAMID = 0x809,
+  VX_TYPE_REMAP = 0x810,
+  VX_TYPE_SCALAR = 0x80D,
+  VX_TYPE_TENSOR = 0x815,
+  VX_TYPE_THRESHOLD = 0x80A,
+
+  // Who numbers which types. Both ends of a range belong to it.
+  VX_TYPE_KHRONOS_STRUCT_MAX = 0x0FF,
+  VX_TYPE_USER_STRUCT_START = 0x100,
+  VX_TYPE_USER_STRUCT_END = 0x3FF,
+  VX_TYPE_VENDOR_STRUCT_START = 0x400,
+  VX_TYPE_VENDOR_STRUCT_END = 0x7FF,
+  VX_TYPE_KHRONOS_OBJECT_START = 0x800,
+  VX_TYPE_KHRONOS_OBJECT_END = 0xBFF,
+  VX_TYPE_VENDOR_OBJECT_START = 0xC00,
+  VX_TYPE_VENDOR_OBJECT_END = 0xFFF,
+};
