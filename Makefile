@@ -19,7 +19,7 @@ DEMO_MODEL := examples/fashion/fashion.onnx
 # Emptied each time, so that the demo shows a real search and leaves the user's bank alone.
 DEMO_BANK = $(BUILD)/demo-bank
 CXX_FILES = $(shell find bench examples include python src tests -name '*.cpp' -o -name '*.h' \
-  -o -name '*.cl')
+  -o -name '*.c' -o -name '*.cl')
 
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 WITH_PYTHON = -DKEENER_PYTHON=ON -DPython_EXECUTABLE="$(abspath $(VENV))/bin/python"
@@ -31,7 +31,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --t
 
 .PHONY: build demo test test-models test-sanitized test-emulated bench resnet18 lint format clean
 .PHONY: test-threads fuzz bench-exports bench-serving bench-bind configure-all build-module
-.PHONY: test-opencl bench-opencl bench-nnef bench-vta bench-profile
+.PHONY: test-opencl bench-opencl bench-nnef bench-vta bench-profile bench-openvx
 # Ninja does the parallel work; two installers or builds at once would collide.
 .NOTPARALLEL:
 
@@ -67,7 +67,7 @@ test-sanitized: export ASAN_OPTIONS = use_sigaltstack=0:intercept_tls_get_addr=0
 test-sanitized: export LSAN_OPTIONS = \
   print_suppressions=0:suppressions=$(CURDIR)/tests/support/lsan.supp
 test-sanitized: packages-test build-module $(TRITON_CLIENT)/installed
-	$(CONFIGURE) -B build/sanitized $(SANITIZED_BY)=address,undefined
+	$(CONFIGURE) -B build/sanitized $(SANITIZED_BY)=address,undefined -DKEENER_OPENVX=ON
 	cmake --build build/sanitized
 	$(CTEST) build/sanitized
 	$(WITH_BUILD) KEENER_COMMAND="$(abspath build/sanitized)/bin/keener" \
@@ -134,6 +134,11 @@ bench-profile: configure-all $(BENCH_VENV)/installed
 	$(BENCH_VENV)/bin/python -m bench.export --models resnet18 --variants static
 	$(WITH_BUILD) $(BENCH_VENV)/bin/python -m bench.profiling $(BENCH_FLAGS)
 
+bench-openvx: configure-all $(BENCH_VENV)/installed
+	cmake --build $(BUILD) --target keener_cli openvx
+	$(BENCH_VENV)/bin/python -m bench.export --models resnet18 --variants static
+	$(WITH_BUILD) $(BENCH_VENV)/bin/python -m bench.openvx $(BENCH_FLAGS)
+
 bench-bind: build
 	$(WITH_BUILD) $(PYTHON) -m bench.binding
 
@@ -159,7 +164,8 @@ clean:
 	rm -rf build dist
 
 configure-all: packages-build packages-test $(VENV)/installed
-	$(CONFIGURE) -B $(BUILD) -DKEENER_TESTS=ON -DKEENER_EXAMPLES=ON $(WITH_PYTHON)
+	$(CONFIGURE) -B $(BUILD) -DKEENER_TESTS=ON -DKEENER_EXAMPLES=ON -DKEENER_OPENVX=ON \
+	  $(WITH_PYTHON)
 
 build-module: packages-build $(VENV)/installed
 	$(CONFIGURE) -B $(BUILD) -DKEENER_EXAMPLES=ON $(WITH_PYTHON)

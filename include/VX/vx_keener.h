@@ -4,7 +4,7 @@
 #include <VX/vx.h>
 
 /// The kernel "keener.image_to_tensor".
-#define VX_KERNEL_KEENER_IMAGE_TO_TENSOR (VX_KERNEL_BASE(VX_ID_DEFAULT, 0) + 0x1)
+#define VX_KERNEL_KEENER_IMAGE_TO_TENSOR (VX_KERNEL_BASE(VX_ID_DEFAULT, 0xFF) + 0x1)
 
 #ifdef __cplusplus
 extern "C" {

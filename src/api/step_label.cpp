@@ -4,7 +4,6 @@
 #include <unordered_map>
 
 #include "api/inspect.h"
-#include "base/trace_log.h"
 #include "runtime/work.h"
 
 namespace keener {
@@ -29,12 +28,7 @@ class Labeller {
       StepLabel label = label_of(step, device);
       label.index = &step - plan.steps.data();
       step.is_modelled = label.modelled_operations > 0;
-      // A decoder's plans differ in only some of their steps. Once the log is full, none is kept.
-      const std::string text =
-          nlohmann::json(label).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-      const auto found = known_.find(text);
-      step.label = found != known_.end() ? found->second : log_->add_text(text);
-      if (step.label != 0) known_.emplace(text, step.label);
+      step.label = add_step_label(*log_, label);
     }
   }
 
@@ -67,10 +61,21 @@ class Labeller {
   std::string model_;
   int threads_;
   Choices tuned_;
-  std::unordered_map<std::string, TraceText> known_;
 };
 
 }  // namespace
+
+TraceText add_step_label(TraceLog& log, const StepLabel& label) {
+  // A decoder's plans differ in only some of their steps, and a graph may be planned for each
+  // frame. It is the thread's own, so that a fork finds no lock held.
+  thread_local std::unordered_map<std::string, TraceText> known;
+  const std::string text =
+      nlohmann::json(label).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  const auto found = known.find(text);
+  const TraceText added = found != known.end() ? found->second : log.add_text(text);
+  if (added != 0) known.emplace(text, added);
+  return added;
+}
 
 std::optional<StepLabel> decode_step_label(std::string_view text) {
   try {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/trace_log.h"
 #include "runtime/choices.h"
 #include "runtime/plan.h"
 
@@ -35,6 +36,8 @@ struct StepLabel {
   double modelled_bytes = 0;
 };
 
+/// Writes it to the log, unless the process has done so before. 0 once the log is full.
+TraceText add_step_label(TraceLog& log, const StepLabel& label);
 /// Nothing if it is damaged.
 std::optional<StepLabel> decode_step_label(std::string_view text);
 

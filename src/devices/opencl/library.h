@@ -19,6 +19,7 @@ namespace keener::opencl {
   EACH(clCreateKernel)                \
   EACH(clCreateProgramWithBinary)     \
   EACH(clCreateProgramWithSource)     \
+  EACH(clEnqueueCopyBufferRect)       \
   EACH(clEnqueueFillBuffer)           \
   EACH(clEnqueueNDRangeKernel)        \
   EACH(clEnqueueReadBuffer)           \
@@ -26,6 +27,7 @@ namespace keener::opencl {
   EACH(clFinish)                      \
   EACH(clFlush)                       \
   EACH(clGetCommandQueueInfo)         \
+  EACH(clGetContextInfo)              \
   EACH(clGetDeviceIDs)                \
   EACH(clGetDeviceInfo)               \
   EACH(clGetEventProfilingInfo)       \
@@ -43,6 +45,7 @@ namespace keener::opencl {
   EACH(clReleaseProgram)              \
   EACH(clRetainCommandQueue)          \
   EACH(clRetainContext)               \
+  EACH(clRetainMemObject)             \
   EACH(clSetKernelArg)
 
 struct Library {

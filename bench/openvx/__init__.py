@@ -1,0 +1,1 @@
+"""Keener's OpenVX beside OpenCV."""
