@@ -37,7 +37,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --t
 
 build: packages-build
 	$(CONFIGURE) -B $(BUILD)
-	cmake --build $(BUILD) --target keener_cli
+	cmake --build $(BUILD) --target installable
 
 demo: packages-build packages-demo
 	$(CONFIGURE) -B $(BUILD) -DKEENER_EXAMPLES=ON

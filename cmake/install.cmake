@@ -26,11 +26,17 @@ target_compile_features(keener_api INTERFACE cxx_std_20)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/keener)
 write_basic_package_version_file(keener-config-version.cmake COMPATIBILITY AnyNewerVersion)
 
+add_custom_target(installable DEPENDS keener_cli $<TARGET_NAME_IF_EXISTS:vxu>)
+
 install(TARGETS keener_cli)
 install(DIRECTORY include/keener TYPE INCLUDE)
 install(TARGETS ${engine_rooms} EXPORT keener-targets
         ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/keener
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+if(KEENER_OPENVX)
+  install(DIRECTORY include/VX TYPE INCLUDE)
+  install(TARGETS openvx vxu EXPORT keener-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+endif()
 install(EXPORT keener-targets NAMESPACE keener:: DESTINATION ${package_folder})
 install(FILES cmake/keener-config.cmake ${PROJECT_BINARY_DIR}/keener-config-version.cmake
         DESTINATION ${package_folder})

@@ -1,99 +1,10 @@
 """Times OpenVX's kernels beside OpenCV's, and an imported network beside `keener bench`."""
 
 import argparse
-import json
-import os
-import statistics
-import subprocess
-import time
-from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
-from functools import partial
 from multiprocessing import get_context
 
-import cv2
-import numpy as np
-
-from bench import markdown
-from bench.catalog import Variant, model_path
-from bench.measure import interleave, median_ratio
-from bench.openvx import cases
-from bench.openvx.library import Graph, call, make, size
-from bench.serving.rig import KEENER
-
-OURS, PEER = "Keener", "OpenCV"
-
-
-def _median_ms(run: Callable[[], object], seconds: float = 0.04) -> float:
-    run()
-    times: list[float] = []
-    while len(times) < 3 or sum(times) < seconds:
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    # Long enough for either library's threads to stop spinning.
-    time.sleep(0.005)
-    return 1e3 * statistics.median(times)
-
-
-def _mean_difference(case: cases.Case, graph: Graph) -> str:
-    if case.result is None:
-        return ""
-    graph.run()
-    ours = case.result.astype(np.int32)
-    case.result[:] = 0
-    case.peer()
-    return f"{np.abs(ours - case.result).mean():.2f}"
-
-
-def _compare(title: str, chosen: Iterable[cases.Case], rounds: int) -> str:
-    rows, ratios = [], []
-    for case in chosen:
-        with closing(Graph()) as graph:
-            case.build(graph)
-            difference = _mean_difference(case, graph)
-            turns = {OURS: partial(_median_ms, graph.run), PEER: partial(_median_ms, case.peer)}
-            times = interleave(turns, rounds)
-        ratios.append(median_ratio(times[PEER], times[OURS]))
-        row = {f"{name}, ms": f"{statistics.median(own):.3f}" for name, own in times.items()}
-        rows.append({"": case.name, **row, "Speed-up": f"{ratios[-1]:.2f}x", "Off by": difference})
-    mean = statistics.geometric_mean(ratios or [1])
-    return markdown.section(title, f"Geometric mean: {mean:.2f}x.", rows)
-
-
-def _network(rounds: int) -> str:
-    path = model_path("resnet18", Variant.STATIC)
-
-    def bench() -> float:
-        command = [str(KEENER), "bench", str(path), "--json", "--seconds", "0.5"]
-        return float(json.loads(subprocess.check_output(command))["median_ms"])
-
-    with closing(Graph()) as graph:
-        kernel = make("ImportKernelFromURL", graph.context, b"onnx", bytes(path))
-        node = make("CreateGenericNode", graph.handle, kernel)
-        for index, shape in enumerate([(1, 3, 224, 224), (1, 1000)]):
-            sizes, values = np.uintp(shape), np.random.default_rng(0).random(shape, np.float32)
-            tensor = graph.create("Tensor", size(len(shape)), sizes, "TYPE_FLOAT32", 0)
-            strides = np.cumprod([values.itemsize, *shape[:-1]], dtype=np.uintp)
-            patch = size(len(shape)), None, None, strides, values
-            call("CopyTensorPatch", tensor, *patch, "WRITE_ONLY", "MEMORY_TYPE_HOST")
-            call("SetParameterByIndex", node, index, tensor)
-        times = interleave({"graph": partial(_median_ms, graph.run, 0.5), "bench": bench}, rounds)
-    row = {f"{name}, ms": f"{statistics.median(own):.2f}" for name, own in times.items()}
-    row["Ratio"] = f"{median_ratio(times['graph'], times['bench']):.3f}"
-    return markdown.section("Imported ResNet-18", "`vxProcessGraph` and `keener bench`.", [row])
-
-
-def _measure(threads: int, rounds: int, only: str) -> None:
-    # Keener takes its thread count from this, when it is first used.
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
-    cv2.setNumThreads(threads)
-    print(f"\n# OpenCV {cv2.__version__}, threads: {threads}")
-    for title, family in ("Kernels", cases.kernels), ("Chains", cases.chains):
-        print(_compare(title, (case for case in family() if only in case.name), rounds))
-    if not only:
-        print(_network(2 * rounds), flush=True)
+from bench.openvx.timing import measure
 
 
 def main() -> None:
@@ -103,8 +14,8 @@ def main() -> None:
     parser.add_argument("--only", default="", help="cases whose names contain this")
     options = parser.parse_args()
     for threads in options.threads:
-        with ProcessPoolExecutor(1, get_context("fork")) as process:
-            process.submit(_measure, threads, options.rounds, options.only).result()
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            process.submit(measure, threads, options.rounds, options.only).result()
 
 
 if __name__ == "__main__":

@@ -106,8 +106,8 @@ class Chain {
         strip_bytes += strip.stride(plane) * (strip.image->height() >> strip.shift(plane));
       }
     }
-    // The other half of the cache is for the inputs and outputs that stream through.
-    static const int64_t room = cpu::Machine::detect(1).second_cache_bytes / 2;
+    // The rest of the cache is for the inputs and outputs that stream through.
+    static const int64_t room = cpu::Machine::detect(1).second_cache_bytes / 4;
     int64_t bands = ceil_div(strip_bytes, room);
     if (threads > 1) {
       const int64_t pixels = std::max(result.bounds().area(), strip_bytes);

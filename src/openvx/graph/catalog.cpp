@@ -66,6 +66,7 @@ void Catalog::remove(Kernel& kernel) {
   const auto nature = kernel.definition().nature;
   require(nature == Definition::Nature::foreign || nature == Definition::Nature::model,
           VX_ERROR_INVALID_PARAMETERS, "'{}' is built in", kernel.definition().name);
+  require(kernel.nodes == 0, VX_FAILURE, "'{}' is still used by a node", kernel.definition().name);
   const std::shared_ptr<Kernel> removed = share(kernel);
   removed->release_all();
   const std::scoped_lock lock(mutex_);

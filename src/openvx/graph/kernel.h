@@ -46,6 +46,9 @@ class Kernel : public Reference {
   void query(const Query& query) override;
   void set(const Setting& setting) override;
 
+  /// Those that exist, in a graph or not.
+  std::atomic<int> nodes = 0;
+
  private:
   void require_unfinished() const;
 

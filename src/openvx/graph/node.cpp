@@ -43,7 +43,9 @@ Node::Node(Graph& graph, std::shared_ptr<Kernel> kernel)
       kernel_(std::move(kernel)),
       bindings_(valid_rectangles.size()),
       is_replicated_(valid_rectangles.size()),
-      local_bytes_(kernel_->hooks().local_bytes) {}
+      local_bytes_(kernel_->hooks().local_bytes) {
+  ++kernel_->nodes;
+}
 
 Graph& Node::graph() const {
   require(graph_ != nullptr, VX_ERROR_INVALID_NODE, "the node is no longer in a graph");

@@ -30,6 +30,7 @@ class Binding {
 class Node : public Reference {
  public:
   Node(Graph& graph, std::shared_ptr<Kernel> kernel);
+  ~Node() override { --kernel_->nodes; }
 
   [[nodiscard]] Kernel& kernel() const { return *kernel_; }
   [[nodiscard]] const Definition& definition() const { return kernel_->definition(); }

@@ -52,9 +52,12 @@ Counts count_values(const Call& call) {
   return total;
 }
 
-/// Lists and counts the valid pixels of this value, as far as the call asks for that.
+using Extremes = StatisticsLoops::Extremes;
+
+/// Lists and counts the valid pixels of an extreme value, as far as the call asks for that.
 template <typename Pixel>
-void locate(const Call& call, Pixel value, int list_index, int count_index) {
+void locate(const Call& call, std::span<const Extremes> by_row, Pixel value, int list_index,
+            int count_index) {
   if (!call.has(list_index) && !call.has(count_index)) return;
   const PlaneView source = call.image(0).input();
   const auto [columns, rows] = call.image(0).valid();
@@ -63,6 +66,8 @@ void locate(const Call& call, Pixel value, int list_index, int count_index) {
   std::vector<vx_coordinates2d_t> places;
   vx_size count = 0;
   for (int64_t y = rows.begin; y < rows.end; ++y) {
+    const auto [lowest, highest] = by_row[y - rows.begin];
+    if (value != lowest && value != highest) continue;
     const Pixel* const row = source.row<Pixel>(y);
     count += count_equal(row + columns.begin, columns.size(), value);
     for (int64_t x = columns.begin; places.size() < std::min(count, room); ++x) {
@@ -76,20 +81,23 @@ void locate(const Call& call, Pixel value, int list_index, int count_index) {
 
 template <typename Pixel>
 void find_extremes(const Call& call) {
-  using Extremes = StatisticsLoops::Extremes;
   const auto of_row = loops<StatisticsLoops>().extremes[sizeof(Pixel) - 1];
-  const auto widen = [](Extremes& so_far, Extremes more) {
-    so_far = {std::min(so_far.lowest, more.lowest), std::max(so_far.highest, more.highest)};
-  };
+  const PlaneView source = call.image(0).input();
+  const Rectangle valid = call.image(0).valid();
   Extremes all{std::numeric_limits<Pixel>::max(), std::numeric_limits<Pixel>::min()};
-  const auto add = [&](Extremes& so_far, const uint8_t* pixels, int64_t count) {
-    widen(so_far, of_row(pixels, count));
-  };
-  for (const Extremes part : sum_up(call, all, add)) widen(all, part);
+  std::vector<Extremes> by_row(valid.y.size(), all);
+  Strips(call.team, valid).for_each(0, [&](const Strip& strip) {
+    for (int64_t y = strip.rows.begin; y < strip.rows.end; ++y) {
+      by_row[y - valid.y.begin] = of_row(source.row<Pixel>(y) + valid.x.begin, valid.x.size());
+    }
+  });
+  for (const auto [lowest, highest] : by_row) {
+    all = {std::min(all.lowest, lowest), std::max(all.highest, highest)};
+  }
   call.get<Scalar>(1).assign<Pixel>(all.lowest);
   call.get<Scalar>(2).assign<Pixel>(all.highest);
-  locate<Pixel>(call, all.lowest, 3, 5);
-  locate<Pixel>(call, all.highest, 4, 6);
+  locate<Pixel>(call, by_row, all.lowest, 3, 5);
+  locate<Pixel>(call, by_row, all.highest, 4, 6);
 }
 
 }  // namespace

@@ -151,7 +151,7 @@ std::shared_ptr<Image> Image::channel(vx_enum channel_name) {
 }
 
 vx_enum Image::space() const {
-  const bool has_colour = code() != 0 && !format().channels.empty();
+  const bool has_colour = code() != 0 && code() != VX_DF_IMAGE_U1 && !format().channels.empty();
   return space_.value_or(has_colour ? VX_COLOR_SPACE_DEFAULT : VX_COLOR_SPACE_NONE);
 }
 

@@ -15,20 +15,58 @@ void separable(Rows rows, int64_t count, void* scratch, void* target) {
   const uint8_t* const above = rows[0];
   const uint8_t* const own = rows[1];
   const uint8_t* const below = rows[2];
-  auto* __restrict columns = static_cast<Column*>(scratch);
+  // A row's second byte starts a cache line, and so does this one's second column.
+  auto* __restrict columns =
+      reinterpret_cast<Column*>(static_cast<char*>(scratch) + line_bytes) - 1;
   auto* __restrict results = static_cast<decltype(across(0, 0, 0))*>(target);
-  for (int64_t x = 0; x < count + 2; ++x) columns[x] = down(above[x], own[x], below[x]);
+  columns[0] = down(above[0], own[0], below[0]);
+  columns[count + 1] = down(above[count + 1], own[count + 1], below[count + 1]);
+  for (int64_t x = 1; x <= count; ++x) columns[x] = down(above[x], own[x], below[x]);
   for (int64_t x = 0; x < count; ++x)
     results[x] = across(columns[x], columns[x + 1], columns[x + 2]);
 }
 
-int16_t plain_sum(int16_t a, int16_t b, int16_t c) { return static_cast<int16_t>(a + b + c); }
 int16_t smooth_sum(int16_t a, int16_t b, int16_t c) { return static_cast<int16_t>(a + b + b + c); }
 int16_t slope(int16_t a, int16_t /*b*/, int16_t c) { return static_cast<int16_t>(c - a); }
 
 /// 7282 / 2^16 is a ninth, closely enough to round down rightly for any sum of nine bytes.
-uint8_t ninth(int16_t a, int16_t b, int16_t c) { return high_product(plain_sum(a, b, c), 7282); }
-uint8_t sixteenth(int16_t a, int16_t b, int16_t c) { return smooth_sum(a, b, c) >> 4; }
+uint16_t ninth(uint16_t sum) { return high_product(sum, 7282); }
+uint16_t sixteenth(uint16_t sum) { return sum >> 4; }
+
+/// The taps are 1, `centre`, 1 both ways. The even and the odd columns are kept apart, since as the
+/// halves of words they need none of the shuffles that widening and narrowing take.
+template <uint16_t centre, auto divide>
+void blur(Rows rows, int64_t count, void* scratch, void* target) {
+  const uint8_t* const above = rows[0] + 1;
+  const uint8_t* const own = rows[1] + 1;
+  const uint8_t* const below = rows[2] + 1;
+  constexpr int64_t line_words = line_bytes / sizeof(uint16_t);
+  const int64_t pairs = (count + 1) / 2;
+  uint16_t* const evens = static_cast<uint16_t*>(scratch);
+  uint16_t* const odds = evens + (pairs / line_words + 2) * line_words;
+  const auto sum = [](uint16_t a, uint16_t b, uint16_t c) -> uint16_t {
+    return a + centre * b + c;
+  };
+  KEENER_INDEPENDENT
+  for (int64_t pair = 0; pair < pairs; ++pair) {
+    const auto a = load_as<uint16_t>(above + 2 * pair);
+    const auto b = load_as<uint16_t>(own + 2 * pair);
+    const auto c = load_as<uint16_t>(below + 2 * pair);
+    const uint16_t odd = sum(a >> 8, b >> 8, c >> 8);
+    odds[pair] = odd;
+    evens[pair] = sum(a, b, c) - (odd << 8);
+  }
+  odds[-1] = sum(above[-1], own[-1], below[-1]);
+  evens[pairs] = sum(above[2 * pairs], own[2 * pairs], below[2 * pairs]);
+  const auto blurred = [&](int64_t pair) -> uint16_t {
+    return divide(sum(odds[pair - 1], evens[pair], odds[pair])) |
+           divide(sum(evens[pair], odds[pair], evens[pair + 1])) << 8;
+  };
+  auto* const results = static_cast<uint8_t*>(target);
+  KEENER_INDEPENDENT
+  for (int64_t pair = 0; pair < count / 2; ++pair) store_as(results + 2 * pair, blurred(pair));
+  if (count % 2 != 0) results[count - 1] = blurred(count / 2);
+}
 
 uint8_t lowest(uint8_t a, uint8_t b, uint8_t c) { return least(least(a, b), c); }
 uint8_t highest(uint8_t a, uint8_t b, uint8_t c) { return most(most(a, b), c); }
@@ -101,9 +139,59 @@ void extreme_of(const Taps& taps, int64_t count, uint8_t* target) {
   });
 }
 
-/// Finds its bits from the top: each is set if no more than half the taps are then below it. That
-/// takes any mask, and no more steps than a sorting network from about 40 taps.
-void middle_of(const Taps& taps, int64_t count, uint8_t* target) {
+/// Batcher's merge exchange: the pairs that, put in order one after the other, sort `size` values.
+template <int size>
+struct SortingNetwork {
+  consteval SortingNetwork() {
+    int top = 1;
+    while (2 * top < size) top *= 2;
+    for (int bit = top; bit > 0; bit /= 2) {
+      add(bit, bit, 0);
+      for (int span = top; span > bit; span /= 2) add(span - bit, bit, bit);
+    }
+  }
+
+  consteval void add(int distance, int bit, int wanted) {
+    for (int first = 0; first + distance < size; ++first) {
+      if ((first & bit) == wanted) pairs[count++] = {first, first + distance};
+    }
+  }
+
+  struct Pair {
+    int low;
+    int high;
+  };
+  Pair pairs[size * size]{};
+  int count = 0;
+};
+
+/// For up to `size` taps, in registers. The compiler drops what the middle does not depend on.
+template <int size>
+void middle_by_sorting(const Taps& taps, int64_t count, uint8_t* target) {
+  static constexpr SortingNetwork<size> network;
+  const Taps own = taps;
+  // So many zeros after the taps, and then 255s, leave the middle where it is.
+  const int zeros_end = own.count + size / 2 - own.count / 2;
+  for_each_bytes(count, target, [&](int64_t x) {
+    Bytes values[size];
+    KEENER_UNROLL
+    for (int tap = 0; tap < size; ++tap) {
+      const Bytes filler = tap < zeros_end ? Bytes{} : ~Bytes{};
+      values[tap] = tap < own.count ? load_as<Bytes>(own.rows[tap] + x) : filler;
+    }
+#pragma GCC unroll 256
+    for (int step = 0; step < network.count; ++step) {
+      const auto [low, high] = network.pairs[step];
+      const Bytes lower = least(values[low], values[high]);
+      values[high] = most(values[low], values[high]);
+      values[low] = lower;
+    }
+    return values[size / 2];
+  });
+}
+
+/// Finds its bits from the top: each is set if no more than half the taps are then below it.
+void middle_by_bits(const Taps& taps, int64_t count, uint8_t* target) {
   const auto most_below = static_cast<uint8_t>(taps.count / 2);
   for_each_bytes(count, target, [&](int64_t x) {
     // With the top bit turned, bytes compare as signed ones, which is one instruction.
@@ -126,9 +214,15 @@ void middle_of(const Taps& taps, int64_t count, uint8_t* target) {
   });
 }
 
+void middle_of(const Taps& taps, int64_t count, uint8_t* target) {
+  if (taps.count <= 9) return middle_by_sorting<9>(taps, count, target);
+  if (taps.count <= 25) return middle_by_sorting<25>(taps, count, target);
+  middle_by_bits(taps, count, target);
+}
+
 constexpr vx::FilterLoops filter_loops{
-    .box = separable<plain_sum, ninth>,
-    .gaussian = separable<smooth_sum, sixteenth>,
+    .box = blur<1, ninth>,
+    .gaussian = blur<2, sixteenth>,
     .median = median_of_nine,
     .dilate = separable<highest, highest>,
     .erode = separable<lowest, lowest>,

@@ -7,7 +7,7 @@ namespace keener::vx {
 
 struct FilterLoops {
   using Rows = const uint8_t* const*;
-  /// Of 3x3 pixels. `scratch` has room for `count` + 2 words.
+  /// Of 3x3 pixels. `scratch` has room for `count` words and three cache lines.
   using Small = void (*)(Rows rows, int64_t count, void* scratch, void* target);
 
   Small box;

@@ -7,15 +7,26 @@ namespace {
 
 using Statistics = vx::StatisticsLoops;
 
+/// A byte's square fits a word. The compiler would widen each to 32 bits before multiplying.
 Statistics::Moments moments(const uint8_t* row, int64_t count) {
-  int32_t sum = 0;
-  int32_t squares = 0;
-  for (int64_t x = 0; x < count; ++x) {
-    const int16_t pixel = row[x];
-    sum += pixel;
-    squares += pixel * pixel;
+  const auto in_pairs = [](Words words) {
+    return (Bits(words) & UINT16_MAX) + (Bits(words) >> 16);
+  };
+  Bits sums{};
+  Bits squares{};
+  int64_t x = 0;
+  for (; x + byte_lanes <= count; x += byte_lanes) {
+    const Words even = load_as<Words>(row + x) & UINT8_MAX;
+    const Words odd = load_as<Words>(row + x) >> 8;
+    sums += in_pairs(even + odd);
+    squares += in_pairs(even * even) + in_pairs(odd * odd);
   }
-  return {static_cast<uint32_t>(sum), static_cast<uint32_t>(squares)};
+  Statistics::Moments all{};
+  for (int lane = 0; lane < lanes; ++lane) {
+    all = {all.sum + sums[lane], all.sum_of_squares + squares[lane]};
+  }
+  for (; x < count; ++x) all = {all.sum + row[x], all.sum_of_squares + row[x] * row[x]};
+  return all;
 }
 
 template <typename Pixel>
