@@ -55,7 +55,7 @@ def _compare(title: str, chosen: Iterable[cases.Case], rounds: int) -> str:
         ratios.append(median_ratio(times[PEER], times[OURS]))
         row = {f"{name}, ms": f"{statistics.median(own):.3f}" for name, own in times.items()}
         rows.append({"": case.name, **row, "Speed-up": f"{ratios[-1]:.2f}x", "Off by": difference})
-    mean = statistics.geometric_mean(ratios or [1])
+    mean = statistics.geometric_mean(ratios)
     return markdown.section(title, f"Geometric mean: {mean:.2f}x.", rows)
 
 
@@ -63,7 +63,7 @@ def _network(rounds: int) -> str:
     path = model_path("resnet18", Variant.STATIC)
 
     def bench() -> float:
-        command = [str(KEENER), "bench", str(path), "--json", "--seconds", "0.5"]
+        command = [str(KEENER), "bench", str(path), "--json", "--seconds", "0.3"]
         return float(json.loads(subprocess.check_output(command))["median_ms"])
 
     with closing(Graph()) as graph:
@@ -76,7 +76,7 @@ def _network(rounds: int) -> str:
             patch = size(len(shape)), None, None, strides, values
             call("CopyTensorPatch", tensor, *patch, "WRITE_ONLY", "MEMORY_TYPE_HOST")
             call("SetParameterByIndex", node, index, tensor)
-        times = interleave({"graph": partial(_median_ms, graph.run, 0.5), "bench": bench}, rounds)
+        times = interleave({"graph": partial(_median_ms, graph.run, 0.3), "bench": bench}, rounds)
     row = {f"{name}, ms": f"{statistics.median(own):.2f}" for name, own in times.items()}
     row["Ratio"] = f"{median_ratio(times['graph'], times['bench']):.3f}"
     return markdown.section("Imported ResNet-18", "`vxProcessGraph` and `keener bench`.", [row])
@@ -88,6 +88,7 @@ def measure(threads: int, rounds: int, only: str) -> None:
     cv2.setNumThreads(threads)
     print(f"\n# OpenCV {cv2.__version__}, threads: {threads}")
     for title, family in ("Kernels", cases.kernels), ("Chains", cases.chains):
-        print(_compare(title, (case for case in family() if only in case.name), rounds))
-    if not only:
-        print(_network(2 * rounds), flush=True)
+        if chosen := [case for case in family() if only in case.name]:
+            print(_compare(title, chosen, rounds), flush=True)
+    if only in "ResNet-18":
+        print(_network(6 * rounds), flush=True)

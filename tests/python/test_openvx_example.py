@@ -34,8 +34,8 @@ def test_a_missing_model_is_named():
 
 def test_the_profiler_shows_its_vision_nodes_as_one_step_beside_the_networks():
     save_frame(0)
-    steps = {step["op"]: step for step in profiled("--", *CAMERA)["steps"]}
+    steps = {step["name"]: step for step in profiled("--", *CAMERA)["steps"]}
     vision = steps["color_convert+channel_extract+scale_image+image_to_tensor"]
     assert (vision["schedule"], vision["count"]) == ("in bands", 1)
     assert steps["pick_class"]["nodes"] == ["example.pick_class"]
-    assert any("Conv" in op for op in steps)
+    assert "Conv" in steps

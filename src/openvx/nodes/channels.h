@@ -26,6 +26,9 @@ struct ChannelAccess {
     return spare;
   }
 
+  /// Likewise, for the first three channels.
+  [[nodiscard]] ChannelRows read_colours(int64_t y, const std::array<uint8_t*, 3>& spare) const;
+
   /// One plane's row, from those of `rows` that it holds.
   void write(int plane, int64_t y, const ChannelRows& rows, uint8_t* spare) const;
 

@@ -56,12 +56,11 @@ class Converter {
   /// Its chroma is halved only if both formats' is.
   ChannelRows in_target_space(int64_t y, ScratchRows& spare) const {
     const ColourLoops& loop = source_.loop;
-    ChannelRows rows{};
+    ChannelRows rows = source_.read_colours(
+        y, {spare.take<uint8_t>(), spare.take<uint8_t>(), spare.take<uint8_t>()});
     rows[alpha] = opaque_;
     for (int index = 0; index < alpha; ++index) {
-      const Format::Channel& channel = source_.format.channels[index];
-      rows[index] = source_.read(channel, y, spare.take<uint8_t>());
-      if (channel.shift_x == 0 || target_.format.multiple_x() == 2) continue;
+      if (source_.format.channels[index].shift_x == 0 || target_.format.multiple_x() == 2) continue;
       uint8_t* const repeated = spare.take<uint8_t>();
       loop.merge[2](std::array{rows[index], rows[index]}.data(), source_.width / 2, repeated);
       rows[index] = repeated;

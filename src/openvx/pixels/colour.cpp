@@ -13,6 +13,30 @@ void gather(const uint8_t* source, int64_t count, uint8_t* __restrict target) {
   for (int64_t x = 0; x < count; ++x) target[x] = source[step * x];
 }
 
+/// Four pixels are three cells of 32 bits. Those take far fewer shuffles to pull apart than bytes
+/// do, and shifts do the rest.
+void split(const uint8_t* source, int64_t count, Targets rgb) {
+  uint8_t* const targets[]{rgb[0], rgb[1], rgb[2]};
+  KEENER_INDEPENDENT
+  for (int64_t group = 0; group < count / 4; ++group) {
+    KEENER_UNROLL
+    for (int channel = 0; channel < 3; ++channel) {
+      uint32_t four = 0;
+      KEENER_UNROLL
+      for (int pixel = 0; pixel < 4; ++pixel) {
+        const int byte = 3 * pixel + channel;
+        const auto cell = load_as<uint32_t>(source + 12 * group + byte / 4 * 4);
+        const int shift = 8 * (pixel - byte % 4);
+        four |= (shift >= 0 ? cell << shift : cell >> -shift) & 0xFFU << 8 * pixel;
+      }
+      store_as(targets[channel] + 4 * group, four);
+    }
+  }
+  for (int64_t x = count / 4 * 4; x < count; ++x) {
+    for (int channel = 0; channel < 3; ++channel) targets[channel][x] = source[3 * x + channel];
+  }
+}
+
 template <int step>
 void merge(Sources channels, int64_t count, uint8_t* __restrict target) {
   const uint8_t* rows[step];
@@ -103,6 +127,7 @@ void on_line(const uint8_t* source, vx::ColourLoops::Line line, int64_t count, i
 
 constexpr vx::ColourLoops colour_loops{
     .gather = {nullptr, gather<1>, gather<2>, gather<3>, gather<4>},
+    .split = split,
     .merge = {nullptr, merge<1>, merge<2>, merge<3>, merge<4>},
     .average = average,
     .to_yuv = to_yuv,

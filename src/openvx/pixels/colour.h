@@ -17,6 +17,8 @@ struct ColourLoops {
 
   /// Every second, third or fourth byte; indexed by that step.
   void (*gather[5])(const uint8_t* source, int64_t count, uint8_t* target);
+  /// All three channels of RGB at once, which is faster than each by itself.
+  void (*split)(const uint8_t* source, int64_t count, Targets rgb);
   /// Interleaves as many rows as the index says.
   void (*merge[5])(Sources channels, int64_t count, uint8_t* target);
   /// `count` is of the results, each from two rows; and, if `is_halved`, from two columns.
