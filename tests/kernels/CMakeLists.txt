@@ -8,7 +8,8 @@ list(FILTER targets INCLUDE REGEX "^keener_(kernels|dots)_")
 foreach(target IN LISTS targets)
   string(REGEX REPLACE "^keener_[a-z]+_" "" name ${target})
   add_test(NAME kernels_${name}_symbols
-    COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DSET=${name} "-DOBJECTS=$<TARGET_OBJECTS:${target}>"
+    COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DSET=${name} -DENTRY=${name}4dots
+            "-DOBJECTS=$<TARGET_OBJECTS:${target}>"
             -P ${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.cmake)
   if(target MATCHES dots)
     continue()
