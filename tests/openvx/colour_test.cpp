@@ -170,5 +170,42 @@ TEST_F(Colour, AnImageBecomesANormalisedTensorInEitherLayout) {
   }
 }
 
+TEST_F(Colour, ASpaceSurvivesAChangeOfLayout) {
+  const Layout nv12{VX_DF_IMAGE_NV12, 2, 2};
+  vx_image source = combined(nv12, random_channels(nv12));
+  const vx_enum space = VX_COLOR_SPACE_BT601_625;
+  ASSERT_OK(vxSetImageAttribute(source, VX_IMAGE_SPACE, &space, sizeof(space)));
+  vx_image direct = vxCreateImage(context, wide, high, rgb.format);
+  vx_image indirect = vxCreateImage(context, wide, high, rgb.format);
+  vx_image between = virtual_image(VX_DF_IMAGE_IYUV);
+  vxColorConvertNode(graph, source, direct);
+  vxColorConvertNode(graph, source, between);
+  vxColorConvertNode(graph, between, indirect);
+  ASSERT_OK(vxProcessGraph(graph));
+  EXPECT_EQ(pixels_of(extracted(indirect, rgb, 0)).values,
+            pixels_of(extracted(direct, rgb, 0)).values);
+}
+
+TEST_F(Colour, EvenAnUnusedChannelMustHaveTheRightSize) {
+  vx_image plane = vxCreateImage(context, wide, high, VX_DF_IMAGE_U8);
+  EXPECT_EQ(vxuChannelCombine(context, plane, plane, plane,
+                              vxCreateImage(context, wide, 2 * high, VX_DF_IMAGE_U8),
+                              vxCreateImage(context, wide, high, rgb.format)),
+            VX_ERROR_INVALID_DIMENSION);
+}
+
+TEST_F(Colour, ImagesFillABatchThroughItsViews) {
+  vx_tensor batch = tensor_of<float>({2, 1, 3, 2}, VX_TYPE_FLOAT32, {});
+  for (const vx_size index : {0, 1}) {
+    const vx_pixel_value_t colour{.RGB = {0, 255, static_cast<uint8_t>(255 * index)}};
+    const std::array<vx_size, 4> start{0, 0, 0, index};
+    const std::array<vx_size, 4> end{2, 1, 3, index + 1};
+    vxImageToTensorNode(graph, vxCreateUniformImage(context, 2, 1, rgb.format, &colour), nullptr,
+                        nullptr, vxCreateTensorFromView(batch, 4, start.data(), end.data()));
+  }
+  ASSERT_OK(vxProcessGraph(graph));
+  EXPECT_THAT(items_of<float>(batch), ElementsAre(0, 0, 1, 1, 0, 0, 0, 0, 1, 1, 1, 1));
+}
+
 }  // namespace
 }  // namespace keener::vx_test

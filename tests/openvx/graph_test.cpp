@@ -1,3 +1,4 @@
+#include <set>
 #include <thread>
 
 #include "openvx/support.h"
@@ -149,6 +150,71 @@ TEST_F(Graphs, SeveralRunAtOnce) {
   for (vx_image result : results) {
     EXPECT_TRUE(holds(result, [&](int x, int y) { return 255 - pixels.at(x, y); }));
   }
+}
+
+TEST_F(Graphs, ACallbackCannotReleaseWhatIsRunning) {
+  static vx_graph running = nullptr;
+  running = graph;
+  ASSERT_OK(vxAssignNodeCallback(vxNotNode(graph, in, out), [](vx_node node) -> vx_action {
+    vx_context owner = vxGetContext(ref(node));
+    EXPECT_EQ(vxReleaseContext(&owner), VX_FAILURE);
+    EXPECT_EQ(vxReleaseGraph(&running), VX_FAILURE);
+    return VX_ACTION_CONTINUE;
+  }));
+  ASSERT_OK(vxScheduleGraph(graph));
+  ASSERT_OK(vxWaitGraph(graph));
+  EXPECT_THAT(log(), HasSubstr("cannot release"));
+}
+
+TEST_F(Graphs, AViewGetsItsFormatWhenItsVirtualImageDoes) {
+  const Pixels<uint8_t> pixels = noise<uint8_t>(12, 9);
+  vx_image whole = vxCreateVirtualImage(graph, 12, 9, VX_DF_IMAGE_VIRT);
+  const vx_rectangle_t part{3, 2, 11, 6};
+  vxNotNode(graph, vxCreateImageFromROI(whole, &part), out);
+  vxNotNode(graph, image_of(pixels), whole);
+  for (int round = 0; round < 2; ++round) {
+    ASSERT_OK(vxVerifyGraph(graph));
+    ASSERT_OK(vxProcessGraph(graph));
+    EXPECT_TRUE(holds(out, [&](int x, int y) { return pixels.at(x + 3, y + 2); }));
+  }
+}
+
+TEST_F(Graphs, NodesFillAVirtualTensorThroughPartsOfItsImages) {
+  const std::vector<vx_size> dims{2, 1, 1};
+  vx_tensor tensor = vxCreateVirtualTensor(graph, 3, dims.data(), VX_TYPE_UINT8, 0);
+  const vx_rectangle_t all{0, 0, 2, 1};
+  auto* const image = reinterpret_cast<vx_image>(vxGetObjectArrayItem(
+      vxCreateImageObjectArrayFromTensor(tensor, &all, 1, 1, VX_DF_IMAGE_U8), 0));
+  vx_tensor result = tensor_of<uint8_t>(dims, VX_TYPE_UINT8, {});
+  vxTensorAddNode(graph, tensor, tensor, wrap, result);
+  for (const vx_uint32 x : {0, 1}) {
+    const vx_rectangle_t pixel{x, 0, x + 1, 1};
+    vxNotNode(graph, image_of(Pixels<uint8_t>(1, 1, 254 - x)), vxCreateImageFromROI(image, &pixel));
+  }
+  ASSERT_OK(vxProcessGraph(graph));
+  EXPECT_THAT(items_of<uint8_t>(result), ElementsAre(2, 4));
+}
+
+TEST_F(Graphs, ALongChainIsCutIntoSteps) {
+  constexpr int length = 40;
+  ASSERT_OK(vxDirective(ref(context), VX_DIRECTIVE_ENABLE_PERFORMANCE));
+  Pixels<uint8_t> dot(900, 300);
+  dot.at(450, 150) = 1;
+  vx_image last = image_of(dot);
+  std::vector<vx_node> nodes;
+  for (int index = 1; index <= length; ++index) {
+    vx_image next =
+        index < length ? virtual_image() : vxCreateImage(context, 900, 300, VX_DF_IMAGE_U8);
+    nodes.push_back(vxDilate3x3Node(graph, std::exchange(last, next), next));
+  }
+  ASSERT_OK(vxProcessGraph(graph));
+  EXPECT_TRUE(holds(last, [](int x, int y) {
+    return std::abs(x - 450) <= length && std::abs(y - 150) <= length;
+  }));
+  std::set<vx_uint64> starts;
+  for (vx_node node : nodes)
+    starts.insert(attribute<vx_perf_t>(vxQueryNode, node, VX_NODE_PERFORMANCE).beg);
+  EXPECT_EQ(starts.size(), 4);
 }
 
 /// Random graphs, built alike of real images, which keeps each node apart, and of virtual ones.

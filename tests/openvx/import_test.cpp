@@ -43,9 +43,13 @@ TEST_F(Import, AnImageFeedsAnOnnxModelAsItWouldASession) {
 
 TEST_F(Import, OpenSizesFollowFromTheInputs) {
   vx_tensor scores = vxCreateVirtualTensor(graph, 0, nullptr, VX_TYPE_FLOAT32, 0);
-  add_node(vxImportKernelFromURL(context, "onnx", FASHION_MODEL), {reals({3, 1, 28, 28}), scores});
-  ASSERT_OK(vxVerifyGraph(graph));
   using Two = std::array<vx_size, 2>;
+  vx_tensor turned = vxCreateVirtualTensor(graph, 2, Two{10, 0}.data(), VX_TYPE_FLOAT32, 0);
+  vx_kernel kernel = vxImportKernelFromURL(context, "onnx", FASHION_MODEL);
+  add_node(kernel, {reals({3, 1, 28, 28}), scores});
+  add_node(kernel, {reals({28, 28, 1, 3}), turned});
+  ASSERT_OK(vxVerifyGraph(graph));
+  EXPECT_THAT(attribute<Two>(vxQueryTensor, turned, VX_TENSOR_DIMS), ElementsAre(10, 3));
   EXPECT_THAT(attribute<Two>(vxQueryTensor, scores, VX_TENSOR_DIMS), ElementsAre(3, 10));
 }
 

@@ -111,5 +111,21 @@ TEST_F(Interop, AContextTakesTheApplicationsQueueAndCopiesToItsBuffers) {
   EXPECT_OK(vxReleaseContext(&second));
 }
 
+TEST_F(Interop, TheGapsInTheCallersMemoryAreLeftAlone) {
+  Pixels<uint8_t> sides(2 * frame.end_x, frame.end_y);
+  const vx_imagepatch_addressing_t layout{
+      .dim_x = frame.end_x, .dim_y = frame.end_y, .stride_x = 1, .stride_y = sides.width};
+  const auto side = [&](int x) {
+    void* first = &sides.at(x, 0);
+    return vxCreateImageFromHandle(context, VX_DF_IMAGE_U8, &layout, &first, host);
+  };
+  add_node(kernel, {image_of(pixels), side(0)});
+  vxNotNode(graph, image_of(pixels), side(pixels.width));
+  ASSERT_OK(vxProcessGraph(graph));
+  EXPECT_TRUE(holds(image_of(sides), [&](int x, int y) {
+    return uint8_t(x < pixels.width ? 2 * pixels.at(x, y) : ~pixels.at(x - pixels.width, y));
+  }));
+}
+
 }  // namespace
 }  // namespace keener::vx_test

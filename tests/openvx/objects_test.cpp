@@ -268,5 +268,34 @@ TEST_F(Objects, TensorsHaveViewsHandlesAndImages) {
   ASSERT_OK(vxUnmapTensorPatch(view, id));
 }
 
+TEST_F(Objects, ViewsAndTheirImagesTellEachOtherWhatIsValid) {
+  vx_image yuv = vxCreateImage(context, 16, 16, VX_DF_IMAGE_IYUV);
+  const vx_rectangle_t middle{4, 3, 12, 11};
+  ASSERT_OK(vxSetImageValidRectangle(yuv, &middle));
+  EXPECT_THAT(valid_region(vxCreateImageFromChannel(yuv, VX_CHANNEL_U)), ElementsAre(2, 2, 6, 5));
+
+  vx_image image = vxCreateImage(context, 16, 16, VX_DF_IMAGE_U8);
+  const vx_rectangle_t all{0, 0, 16, 16};
+  ASSERT_OK(
+      vxuBox3x3(context, image_of(Pixels<uint8_t>(16, 16)), vxCreateImageFromROI(image, &all)));
+  EXPECT_THAT(valid_region(image), ElementsAre(1, 1, 15, 15));
+  ASSERT_OK(
+      vxuBox3x3(context, image_of(Pixels<uint8_t>(8, 8)), vxCreateImageFromROI(image, &middle)));
+  EXPECT_THAT(valid_region(image), ElementsAre(0, 0, 16, 16));
+}
+
+TEST_F(Objects, AHandleIsNotSwappedWhileMappedOrForNull) {
+  uint8_t pixel = 0;
+  void* plane = &pixel;
+  void* none = nullptr;
+  vx_imagepatch_addressing_t layout{.dim_x = 1, .dim_y = 1, .stride_x = 1, .stride_y = 1};
+  vx_image image = vxCreateImageFromHandle(context, VX_DF_IMAGE_U8, &layout, &plane, host);
+  EXPECT_EQ(vxSwapImageHandle(image, &none, nullptr, 1), VX_ERROR_INVALID_PARAMETERS);
+  const vx_rectangle_t all{0, 0, 1, 1};
+  vx_map_id id = 0;
+  ASSERT_OK(vxMapImagePatch(image, &all, 0, &id, &layout, &plane, VX_READ_ONLY, host, 0));
+  EXPECT_EQ(vxSwapImageHandle(image, &plane, nullptr, 1), VX_FAILURE);
+}
+
 }  // namespace
 }  // namespace keener::vx_test

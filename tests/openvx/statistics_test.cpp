@@ -93,5 +93,25 @@ TEST_P(Statistics, MinMaxLoc) {
   check(noise<int16_t>(width, height), VX_TYPE_INT16);
 }
 
+using ValidRegions = OpenVxTest;
+
+TEST_F(ValidRegions, AreAllThatIsSummedUp) {
+  Pixels<uint8_t> pixels(4, 4, 100);
+  pixels.at(1, 2) = pixels.at(2, 2) = pixels.at(1, 3) = pixels.at(2, 3) = 1;
+  vx_image image = image_of(pixels);
+  const vx_rectangle_t ones{1, 2, 3, 4};
+  ASSERT_OK(vxSetImageValidRectangle(image, &ones));
+  vx_image sums = vxCreateImage(context, 4, 4, VX_DF_IMAGE_U32);
+  vx_scalar highest = scalar_of(VX_TYPE_UINT8, uint8_t{});
+  vx_array places = vxCreateVirtualArray(graph, 0, 0);
+  vxIntegralImageNode(graph, image, sums);
+  vxMinMaxLocNode(graph, image, scalar_of(VX_TYPE_UINT8, uint8_t{}), highest, places, nullptr,
+                  nullptr, nullptr);
+  ASSERT_OK(vxProcessGraph(graph));
+  EXPECT_EQ(pixels_of<vx_uint32>(sums).at(1, 2), 1);
+  EXPECT_EQ(pixels_of<vx_uint32>(sums).at(2, 3), 4);
+  EXPECT_EQ(value_of<uint8_t>(highest), 1);
+}
+
 }  // namespace
 }  // namespace keener::vx_test

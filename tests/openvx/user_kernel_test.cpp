@@ -36,10 +36,16 @@ TEST_F(UserKernels, ReachVirtualImagesWhichShareMemory) {
     add_node(kernel, {std::exchange(last, next), next});
   }
   vx_image out = vxCreateImage(context, 1, 1, VX_DF_IMAGE_U8);
-  vxNotNode(graph, last, out);
+  vx_node final_node = vxNotNode(graph, last, out);
   written_places.clear();
   ASSERT_OK(vxProcessGraph(graph));
   EXPECT_THAT(pixels_of(out).values, ElementsAre(255 - 15));
+  EXPECT_EQ(written_places.size(), 2);
+
+  // Binding the next frame keeps that memory.
+  ASSERT_OK(
+      vxSetParameterByIndex(final_node, 1, ref(vxCreateImage(context, 1, 1, VX_DF_IMAGE_U8))));
+  ASSERT_OK(vxProcessGraph(graph));
   EXPECT_EQ(written_places.size(), 2);
 }
 
@@ -90,13 +96,15 @@ TEST_F(UserKernels, AreSetUpOnceForEachVerificationAndKeepLocalData) {
   ASSERT_OK(
       vxAddParameterToKernel(kernel, 0, VX_INPUT, VX_TYPE_IMAGE, VX_PARAMETER_STATE_OPTIONAL));
   ASSERT_OK(vxFinalizeKernel(kernel));
-  add_node(kernel, {});
+  vx_node counter = add_node(kernel, {});
   for (const auto call : {vxProcessGraph, vxProcessGraph, vxVerifyGraph, vxProcessGraph}) {
     ASSERT_OK(call(graph));
   }
-  EXPECT_NE(vxRemoveKernel(kernel), VX_SUCCESS);
+  ASSERT_OK(vxSetNodeAttribute(counter, VX_NODE_BORDER, &replicated, sizeof(replicated)));
+  ASSERT_OK(vxProcessGraph(graph));
+  EXPECT_EQ(vxRemoveKernel(kernel), VX_FAILURE);
   ASSERT_OK(vxReleaseGraph(&graph));
-  EXPECT_EQ(history, "(12)(1)");
+  EXPECT_EQ(history, "(12)(1)(1)");
   EXPECT_OK(vxRemoveKernel(kernel));
   EXPECT_NE(status_of(vxGetKernelByName(context, "test.count")), VX_SUCCESS);
 }

@@ -8,6 +8,7 @@ namespace {
 std::shared_ptr<ObjectArray> images_over(Tensor& tensor, const vx_rectangle_t& rectangle,
                                          vx_size count, vx_size jump, vx_df_image code) {
   const Format& format = Format::of(code);
+  require(tensor.form().is_complete(), VX_ERROR_INVALID_PARAMETERS, "the tensor has no size yet");
   require(tensor.dims().size() == 3 && format.planes.size() == 1 &&
               std::cmp_equal(format.planes[0].pixel_bytes, tensor.item_bytes()),
           VX_ERROR_INVALID_PARAMETERS,
@@ -19,7 +20,8 @@ std::shared_ptr<ObjectArray> images_over(Tensor& tensor, const vx_rectangle_t& r
     const vx_size slice = checked_bytes(index, jump);
     const std::array<vx_size, 3> start{rectangle.start_x, rectangle.start_y, slice};
     const std::array<vx_size, 3> end{rectangle.end_x, rectangle.end_y, slice + 1};
-    images.push_back(Image::over(tensor, tensor.patch(3, start.data(), end.data()), code));
+    const std::shared_ptr<Tensor> view = tensor.part(3, start.data(), end.data());
+    images.push_back(Image::over(*view, view->patch(3, nullptr, nullptr), code));
   }
   return ObjectArray::of(std::move(images));
 }
@@ -53,7 +55,6 @@ vx_object_array vxCreateImageObjectArrayFromTensor(vx_tensor tensor, const vx_re
                                                    vx_size array_size, vx_size jump,
                                                    vx_df_image image_format) {
   return hand_out<vx_object_array, Tensor>(tensor, [&](Tensor& whole) {
-    require(whole.form().is_complete(), VX_ERROR_INVALID_PARAMETERS, "the tensor has no size yet");
     return images_over(whole, *given(rect), array_size, jump, image_format);
   });
 }

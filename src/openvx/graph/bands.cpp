@@ -54,7 +54,7 @@ class Chain {
     const int64_t thread_bytes = lay_out();
     std::uint8_t* const memory = workspace.reserve(thread_bytes * team.capacity());
     std::vector<ImageView> views(most_parameters_ * team.capacity());
-    team.share(std::ssize(rows_) / std::ssize(stages_), [&](Tasks& tasks) {
+    team.share(band_count(), [&](Tasks& tasks) {
       const auto own =
           std::span(views).subspan(tasks.member() * most_parameters_, most_parameters_);
       while (const auto band = tasks.next()) {
@@ -117,10 +117,27 @@ class Chain {
     return round_up(std::max(rows, fewest_band_rows), 2);
   }
 
-  /// Finds, from the last stage back, the rows that each stage computes in each band.
+  /// Makes the bands taller for as long as they repeat too much of each other's work.
   void divide(int threads) {
+    constexpr double most_work = 1.25;
+    int64_t needed = 0;
+    for (const Stage& stage : stages_) needed += stage.rows_of->bounds().area();
+    for (int64_t step = band_rows(threads);; step *= 2) {
+      find_rows(step);
+      int64_t computed = 0;
+      for (vx_size at = 0; at < rows_.size(); ++at) {
+        computed += rows_[at].size() * stages_[at % stages_.size()].rows_of->width();
+      }
+      if (computed <= most_work * needed || band_count() <= threads) return;
+    }
+  }
+
+  [[nodiscard]] int64_t band_count() const { return std::ssize(rows_) / std::ssize(stages_); }
+
+  /// Finds, from the last stage back, the rows that each stage computes in each band.
+  void find_rows(int64_t step) {
     const int64_t height = stages_.back().rows_of->height();
-    const int64_t step = band_rows(threads);
+    rows_.clear();
     for (int64_t top = 0; top < height; top += step) {
       rows_.resize(rows_.size() + stages_.size(), {INT64_MAX, 0});
       const std::span<Range> rows = std::span(rows_).last(stages_.size());

@@ -69,9 +69,10 @@ void Flow::sort(std::span<const std::shared_ptr<Node>> nodes) {
   }
   // Depth first, so that data is used while it is in cache, and lives for a short time.
   std::vector<Node*> ready;
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-    if (awaited[node->get()] == 0) ready.push_back(node->get());
+  for (const auto& node : nodes) {
+    if (awaited[node.get()] == 0) ready.push_back(node.get());
   }
+  std::ranges::reverse(ready);
   while (!ready.empty()) {
     order_.push_back(ready.back());
     ready.pop_back();

@@ -1,7 +1,8 @@
 #include "openvx/graph/graph.h"
 
+#include <set>
+
 #include "base/trace_log.h"
-#include "openvx/graph/plan.h"
 #include "openvx/graph/validation.h"
 
 namespace keener::vx {
@@ -90,25 +91,28 @@ void Graph::deinitialize() {
 }
 
 void Graph::validate() {
+  const std::array in_use{InUse(*this), InUse(context())};
   state_ = VX_GRAPH_STATE_UNVERIFIED;
   plan_.reset();
   deinitialize();
   require(!nodes_.empty(), VX_ERROR_INVALID_GRAPH, "the graph has no nodes");
   const Flow flow(nodes_);
+  std::set<std::shared_ptr<Data>> used;
   for (const Flow::Use& use : flow.uses()) {
     require(!use.data->is_virtual() || use.data->home().scope == scope_, VX_ERROR_INVALID_SCOPE,
             "{}: a parameter is a virtual object of another graph", use.node->title());
     // A level's size may have come from its pyramid's.
     const std::shared_ptr<Data> container = use.data->container();
-    (container ? *container : *use.data).forget_inferred();
+    used.insert(container ? container : share(*use.data));
   }
+  for (const auto& data : used) data->forget_inferred();
   for (Node* node : flow.order()) {
     node->blame([&] {
       for (const Call& call : node->calls(team_)) validate_call(call);
     });
   }
   for (Node* node : flow.order()) node->blame([&] { node->initialize(); });
-  plan_ = std::make_unique<Plan>(flow, name);
+  plan_ = std::make_unique<Plan>(flow, name, memory_);
   state_ = VX_GRAPH_STATE_VERIFIED;
 }
 
@@ -119,11 +123,12 @@ void Graph::verify() {
 
 void Graph::prepare() {
   if (!is_verified()) validate();
-  if (!plan_) plan_ = std::make_unique<Plan>(Flow(nodes_), name);
+  if (!plan_) plan_ = std::make_unique<Plan>(Flow(nodes_), name, memory_);
   state_ = VX_GRAPH_STATE_RUNNING;
 }
 
 void Graph::execute() {
+  const std::array in_use{InUse(*this), InUse(context())};
   const int64_t start = trace_now();
   try {
     plan_->run(team_);
@@ -137,7 +142,7 @@ void Graph::execute() {
 }
 
 void Graph::process() {
-  // A callback may release the application's last reference.
+  // Another thread may release the application's last reference.
   const std::shared_ptr<Graph> self = share(*this);
   const Turn turn(*this);
   prepare();

@@ -2,11 +2,9 @@
 
 #include <future>
 
-#include "openvx/graph/node.h"
+#include "openvx/graph/plan.h"
 
 namespace keener::vx {
-
-class Plan;
 
 class Graph : public Reference {
  public:
@@ -52,6 +50,7 @@ class Graph : public Reference {
   std::vector<std::shared_ptr<Parameter>> parameters_;
   std::vector<std::shared_ptr<Delay>> delays_;
   Team team_;
+  Plan::Memory memory_;
   std::unique_ptr<Plan> plan_;
   std::atomic<vx_enum> state_ = VX_GRAPH_STATE_UNVERIFIED;
   std::atomic<bool> is_busy_ = false;

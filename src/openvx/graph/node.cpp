@@ -194,7 +194,11 @@ void Node::query(const Query& query) {
 void Node::set(const Setting& setting) {
   if (setting.attribute == VX_NODE_BORDER) {
     require(!graph().is_running(), VX_ERROR_GRAPH_SCHEDULED, "the graph is running");
-    border_ = checked_border(setting);
+    const vx_border_t border = checked_border(setting);
+    // A user kernel may have prepared for the former one.
+    if (definition().nature == Definition::Nature::foreign)
+      graph().note_change(Graph::Change::meaning);
+    border_ = border;
     return;
   }
   const bool is_size = setting.attribute == VX_NODE_LOCAL_DATA_SIZE;

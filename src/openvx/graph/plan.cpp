@@ -89,7 +89,7 @@ bool reads_scalars(const Node& node) {
 
 }  // namespace
 
-Plan::Plan(const Flow& flow, const std::string& name) {
+Plan::Plan(const Flow& flow, const std::string& name, Memory& memory) : memory_(memory) {
   form_steps(flow);
   share_memory(flow);
   label_steps(flow, name);
@@ -100,11 +100,14 @@ Plan::~Plan() {
 }
 
 void Plan::form_steps(const Flow& flow) {
+  // Each node adds to the rows that bands repeat and to their memory, and saves ever less.
+  constexpr int most_joined = 11;
   Leaders leaders;
+  std::map<const Node*, int> joined;
   for (auto node = flow.order().rbegin(); node != flow.order().rend(); ++node) {
     if (is_dead(**node, flow, leaders)) continue;
     Node* const leader = step_to_join(**node, flow, leaders);
-    leaders[*node] = leader != nullptr ? leader : *node;
+    leaders[*node] = leader != nullptr && ++joined[leader] <= most_joined ? leader : *node;
   }
   // A step runs where its last node would. Nothing is written twice, so the others can wait.
   std::map<const Node*, Step> forming;
@@ -142,7 +145,8 @@ void Plan::share_memory(const Flow& flow) {
   }
   // Buffers by the step from which they are free again; and then, once it has come, by size.
   std::multimap<int64_t, std::pair<vx_size, std::shared_ptr<void>>> busy;
-  std::multimap<vx_size, std::shared_ptr<void>> free;
+  Buffers free;
+  Buffers former = std::exchange(memory_.buffers, {});
   for (const Life& life : lives) {
     if (!life.can_share) continue;
     while (!busy.empty() && busy.begin()->first <= life.steps.begin) {
@@ -150,7 +154,10 @@ void Plan::share_memory(const Flow& flow) {
     }
     auto fitting = free.lower_bound(life.block->size());
     if (fitting == free.end()) {
-      fitting = free.emplace(life.block->size(), allocate_pages(life.block->size()));
+      const vx_size size = life.block->size();
+      const auto kept = former.extract(size);
+      fitting = free.emplace(size, kept ? kept.mapped() : allocate_pages(size));
+      memory_.buffers.insert(*fitting);
     }
     sharing_.push_back(life.block);
     life.block->borrow(fitting->second);
@@ -199,11 +206,11 @@ void Plan::run_step(const Step& step, Team& team) {
       calls.push_back(std::move(call));
     }
   }
-  if (step.nodes.size() > 1) return run_in_bands(calls, workspace_);
+  if (step.nodes.size() > 1) return run_in_bands(calls, memory_.workspace);
   Node& node = *step.nodes.front();
   for (const Call& call : calls) {
     if (node.definition().rows) {
-      run_in_bands({&call, 1}, workspace_);
+      run_in_bands({&call, 1}, memory_.workspace);
     } else {
       node.blame([&] { run_whole(call); });
     }

@@ -10,8 +10,16 @@ namespace keener::vx {
 
 class Plan {
  public:
+  /// By size.
+  using Buffers = std::multimap<vx_size, std::shared_ptr<void>>;
+  /// What one plan leaves to the next, since a graph is planned again for each frame that is bound.
+  struct Memory {
+    Buffers buffers;
+    Workspace workspace;
+  };
+
   /// `name` is the graph's, for the profiler.
-  Plan(const Flow& flow, const std::string& name);
+  Plan(const Flow& flow, const std::string& name, Memory& memory);
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
   ~Plan();
@@ -33,7 +41,7 @@ class Plan {
 
   std::vector<Step> steps_;
   std::vector<std::shared_ptr<Block>> sharing_;
-  Workspace workspace_;
+  Memory& memory_;
 };
 
 }  // namespace keener::vx

@@ -96,7 +96,8 @@ const Image* first_input_image(const Call& call) {
 }
 
 void validate_call(const Call& call) {
-  for_each_argument(call, VX_INPUT, [](const Slot& slot, const Data& data, int /*index*/) {
+  for_each_argument(call, VX_INPUT, [](const Slot& slot, Data& data, int /*index*/) {
+    data.catch_up_with_root();
     check_input(slot, data);
   });
   std::vector<Form> wanted(call.arguments.size());

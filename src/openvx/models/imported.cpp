@@ -61,7 +61,7 @@ class Model {
         form = form_of_result(trial[index - input_count()]);
       }
       const bool is_right = given.is_complete() && fits(in_order_of(form, given), form);
-      wanted[index] = is_right ? Form::of_tensor({}, form.item_type) : form;
+      wanted[index] = is_right ? Form::of_tensor({}, form.item_type) : in_order_of(given, form);
     }
   }
 

@@ -92,6 +92,7 @@ void check_colour_convert(const Call& call, Wanted /*wanted*/) { require_known_f
 RowWork colour_convert(const Call& call) {
   const Format& from = call.image(0).format();
   const Format& to = call.image(1).format();
+  if (from.is_yuv && to.is_yuv) call.image(1).inherit_space(call.image(0));
   const LumaWeights weights = weights_of(call.image(from.is_yuv ? 0 : 1));
   const int64_t width = call.image(0).width();
   return {.run =
@@ -115,9 +116,6 @@ RowWork channel_extract(const Call& call) {
   const Image& input = call.image(0);
   const Format& format = input.format();
   const Format::Channel& channel = format.channel(call.value<vx_enum>(1));
-  const auto reduced = [](Range range, int shift) {
-    return Range{ceil_div(range.begin, 1 << shift), range.end >> shift};
-  };
   return {.run =
               [&format, &channel, width = input.width()](const Band& band) {
                 const ChannelAccess source{format, band.views[0], width};
@@ -127,18 +125,20 @@ RowWork channel_extract(const Call& call) {
               },
           .needs = [shift = channel.shift_y](
                        Range rows) { return Range{rows.begin << shift, rows.end << shift}; },
-          .valid = Rectangle{reduced(input.valid().x, channel.shift_x),
-                             reduced(input.valid().y, channel.shift_y)}};
+          .valid = input.valid().subsampled(channel)};
 }
 
 void check_channel_combine(const Call& call, Wanted /*wanted*/) {
   require_known_format(call, 4);
   const std::span<const Format::Channel> channels = call.image(4).format().channels;
-  for (int index = 1; index < std::ssize(channels); ++index) {
+  for (int index = 1; index <= alpha; ++index) {
+    const bool is_used = index < std::ssize(channels);
+    if (!is_used && !call.has(index)) continue;
+    const Format::Channel& channel = channels[is_used ? index : 0];
     require(call.has(index), VX_ERROR_INVALID_PARAMETERS, "{} needs {} channels",
             format_name(call.form(4).format), channels.size());
-    const int64_t width = call.image(0).width() >> channels[index].shift_x;
-    const int64_t height = call.image(0).height() >> channels[index].shift_y;
+    const int64_t width = call.image(0).width() >> channel.shift_x;
+    const int64_t height = call.image(0).height() >> channel.shift_y;
     require(call.image(index).width() == width && call.image(index).height() == height,
             VX_ERROR_INVALID_DIMENSION, "its channel {} must be {}x{}", index, width, height);
   }

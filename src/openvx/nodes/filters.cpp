@@ -12,7 +12,7 @@ namespace {
 /// Calls `filter(band, y, rows, scratch)` with the window around each row. The scratch has four
 /// bytes for each pixel.
 template <typename Filter>
-RowWork on_windows(const Call& call, int input, Reach reach, Filter filter) {
+RowWork on_windows(const Call& call, int input, Reach reach, const Filter& filter) {
   const Neighbourhood shape(call.image(input), call.border, reach);
   return {.run =
               [shape, input, filter](const Band& band) {

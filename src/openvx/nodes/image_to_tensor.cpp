@@ -15,13 +15,24 @@ vx_size channel_count(const Image& image) {
   return image.format().channels.empty() ? 1 : colour_channels;
 }
 
+using Sizes = std::array<vx_size, 4>;
+
+Sizes channels_first(const Image& image) {
+  return {1, channel_count(image), image.form().height, image.form().width};
+}
+
+/// In a model's order or in OpenVX's.
+bool has_sizes(const Call& call, const Sizes& sizes) {
+  const std::span<const vx_size> given = call.form(tensor_index).sizes();
+  return std::ranges::equal(given, sizes) ||
+         std::equal(given.rbegin(), given.rend(), sizes.begin(), sizes.end());
+}
+
+/// An image of 3x3 pixels fits either way, and is taken to have its channels first.
 bool has_channels_last(const Call& call) {
-  const Image& image = call.image(0);
-  const std::array<vx_size, 4> sizes{1, image.form().height, image.form().width,
-                                     channel_count(image)};
-  // An image of 3x3 pixels fits either way, and is taken to have its channels first.
-  return std::ranges::equal(call.form(tensor_index).sizes(), sizes) &&
-         (sizes[1] != sizes[3] || sizes[2] != sizes[3]);
+  const auto [batch, channels, height, width] = channels_first(call.image(0));
+  return has_sizes(call, {batch, height, width, channels}) &&
+         !has_sizes(call, {batch, channels, height, width});
 }
 
 float value_for_channel(const Call& call, int index, vx_size channel, float otherwise) {
@@ -48,9 +59,15 @@ std::vector<ColourLoops::Line> lines_of(const Call& call) {
 }  // namespace
 
 void check_image_to_tensor(const Call& call, Wanted wanted) {
-  const Form& image = call.form(0);
-  const std::array<vx_size, 4> sizes{1, channel_count(call.image(0)), image.height, image.width};
-  if (!has_channels_last(call)) wanted[tensor_index] = Form::of_tensor(sizes, VX_TYPE_FLOAT32);
+  const Sizes sizes = channels_first(call.image(0));
+  if (!has_sizes(call, sizes) && !has_channels_last(call)) {
+    wanted[tensor_index] = Form::of_tensor(sizes, VX_TYPE_FLOAT32);
+  } else {
+    require(!call.form(tensor_index).is_complete() || call.get<Tensor>(tensor_index).is_dense(),
+            VX_ERROR_NOT_SUPPORTED,
+            "its tensor has gaps. For a view of one image in a batch, give the sizes from the "
+            "innermost");
+  }
 }
 
 RowWork image_to_tensor(const Call& call) {

@@ -1,4 +1,4 @@
-// The kernels that sum up an image. All but the integral look only at its valid pixels.
+// The kernels that sum up an image. They look only at its valid pixels.
 #include "openvx/pixels/statistics.h"
 
 #include <cmath>
@@ -151,11 +151,13 @@ void integral(const Call& call) {
   const Image& input = call.image(0);
   const PlaneView source = input.input();
   const PlaneView target = call.image(1).output();
-  const std::vector<uint32_t> zeros(input.width());
-  for (int64_t y = 0; y < input.height(); ++y) {
-    loops<StatisticsLoops>().integrate(source.row(y),
-                                       y == 0 ? zeros.data() : target.row<uint32_t>(y - 1),
-                                       input.width(), target.row<uint32_t>(y));
+  const auto [columns, rows] = input.valid();
+  const std::vector<uint32_t> zeros(columns.size());
+  const uint32_t* above = zeros.data();
+  for (int64_t y = rows.begin; y < rows.end; ++y) {
+    uint32_t* const sums = target.row<uint32_t>(y) + columns.begin;
+    loops<StatisticsLoops>().integrate(source.row(y) + columns.begin, above, columns.size(), sums);
+    above = sums;
   }
   call.image(1).set_valid(input.valid());
 }
@@ -185,6 +187,10 @@ void check_extremes(const Call& call, Wanted wanted) {
   const vx_enum type = call.form(0).format == VX_DF_IMAGE_U8 ? VX_TYPE_UINT8 : VX_TYPE_INT16;
   wanted[1].item_type = type;
   wanted[2].item_type = type;
+  for (const int list : {3, 4}) {
+    if (call.has(list) && call.form(list).count == 0)
+      wanted[list].count = call.image(0).bounds().area();
+  }
 }
 
 void extremes(const Call& call) {

@@ -16,6 +16,19 @@ std::shared_ptr<void> allocate_zeros(vx_size bytes) {
   return memory;
 }
 
+/// The first axis has no gaps.
+void copy_items(vx_size bytes, std::span<const Block::Axis> axes, const char* source,
+                char* target) {
+  const auto [size, stride] = axes.back();
+  if (axes.size() == 1) {
+    std::memcpy(target, source, size * bytes);
+    return;
+  }
+  for (vx_size offset = 0; offset < size * stride; offset += stride) {
+    copy_items(bytes, axes.first(axes.size() - 1), source + offset, target + offset);
+  }
+}
+
 }  // namespace
 
 vx_size checked_bytes(vx_size count, vx_size each) {
@@ -72,18 +85,28 @@ void Block::require_memory() const {
           "the object has no memory: the application has taken its handle back");
 }
 
+void Block::download() {
+  vx_size own_bytes = items_.bytes;
+  for (const Axis& axis : items_.axes) own_bytes *= axis.size;
+  const bool has_gaps = memory_type_ == VX_MEMORY_TYPE_HOST && own_bytes > 0 && own_bytes < size_;
+  const std::shared_ptr<void> landing = has_gaps ? allocate(size_) : host_;
+  opencl::check(
+      opencl::library().clEnqueueReadBuffer(context_.opencl().queue.get(), device_.get(), CL_TRUE,
+                                            0, size_, landing.get(), 0, nullptr, nullptr),
+      "read a buffer");
+  if (has_gaps) {
+    copy_items(items_.bytes, items_.axes, static_cast<const char*>(landing.get()),
+               static_cast<char*>(host_.get()));
+  }
+  is_host_stale_ = false;
+}
+
 std::uint8_t* Block::host(vx_enum usage) {
   const std::scoped_lock lock(mutex_);
   require_memory();
   if (host_.get() == nullptr) host_ = allocate_zeros(size_);
   // A write may be to a part only, so the rest must be current too.
-  if (is_host_stale_) {
-    opencl::check(
-        opencl::library().clEnqueueReadBuffer(context_.opencl().queue.get(), device_.get(), CL_TRUE,
-                                              0, size_, host_.get(), 0, nullptr, nullptr),
-        "read a buffer");
-    is_host_stale_ = false;
-  }
+  if (is_host_stale_) download();
   if (usage != VX_READ_ONLY) is_device_stale_ = true;
   return static_cast<std::uint8_t*>(host_.get());
 }

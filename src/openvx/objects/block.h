@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 #include "openvx/objects/context.h"
 
@@ -17,6 +18,17 @@ vx_size checked_bytes(vx_size count, vx_size each);
 
 class Block {
  public:
+  struct Axis {
+    vx_size size;
+    /// In bytes.
+    vx_size stride;
+  };
+  struct Items {
+    vx_size bytes = 0;
+    /// From the innermost.
+    std::vector<Axis> axes;
+  };
+
   /// Zeros, which take no memory until they are used.
   Block(Context& context, vx_size bytes);
   Block(const Block&) = delete;
@@ -26,6 +38,8 @@ class Block {
   /// Uses the application's memory of the given type from now on; null leaves none. Returns the
   /// memory that it used before, brought up to date.
   void* import(void* memory, vx_enum memory_type);
+  /// The gaps between these are the application's, and what comes from the device leaves them be.
+  void keep_to(Items items) { items_ = std::move(items); }
   /// For a virtual object: memory that others use at other times. Null gives it its own again.
   void borrow(std::shared_ptr<void> memory);
 
@@ -42,9 +56,11 @@ class Block {
 
  private:
   void require_memory() const;
+  void download();
 
   Context& context_;
   vx_size size_;
+  Items items_;
   vx_enum memory_type_ = VX_MEMORY_TYPE_NONE;
   void* imported_ = nullptr;
   std::recursive_mutex mutex_;

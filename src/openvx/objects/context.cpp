@@ -60,6 +60,7 @@ Context::Context() : Reference(*this, VX_TYPE_CONTEXT) {}
 
 void Context::release() {
   if (count() == 1) {
+    require_not_in_use();
     // Graphs first: a user kernel's clean-up may release what it holds, and needs its library.
     for (const bool graphs_only : {true, false}) {
       for (const auto& reference : held_in(*this)) {

@@ -5,8 +5,7 @@
 namespace keener::vx {
 
 bool Region::overlaps(const Region& other) const {
-  // An image that views a tensor has a box of another rank.
-  if (box.size() != other.box.size()) return true;
+  if (box.empty() || other.box.empty()) return true;
   return std::ranges::equal(box, other.box, [](Range own, Range others) {
     return own.begin < others.end && others.begin < own.end;
   });
@@ -110,9 +109,17 @@ void Data::add_item(std::shared_ptr<Data> item) {
   items_.push_back(std::move(item));
 }
 
+void Data::require_declared() const {
+  require(declared_.is_complete(), VX_ERROR_INVALID_PARAMETERS,
+          "a virtual object needs its size and format before it can have this view");
+}
+
+bool Data::is_mapped() {
+  const std::scoped_lock lock(mutex_);
+  return !mappings_.empty();
+}
+
 void Data::become_view_of(Data& parent, std::vector<Range> box) {
-  require(parent.declared_.is_complete(), VX_ERROR_INVALID_PARAMETERS,
-          "a virtual object needs its size and format before it can have views");
   root_ = parent.root_ ? parent.root_ : share(parent);
   box_ = std::move(box);
   blocks_ = parent.blocks_;

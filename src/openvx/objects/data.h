@@ -47,6 +47,8 @@ class Data : public Reference {
   void conform(const Form& wanted);
   /// Back to the form that it was declared with, since the graph may have changed.
   void forget_inferred();
+  /// For a view that was made before its root had a format.
+  virtual void catch_up_with_root() {}
 
   /// A container's levels, items or slots.
   [[nodiscard]] const std::vector<std::shared_ptr<Data>>& items() const { return items_; }
@@ -88,6 +90,10 @@ class Data : public Reference {
   virtual void lay_out() = 0;
   void make_block(vx_size count, vx_size item_bytes);
   void add_item(std::shared_ptr<Data> item);
+  [[nodiscard]] const Form& declared() const { return declared_; }
+  /// For what is to have a view.
+  void require_declared() const;
+  [[nodiscard]] bool is_mapped();
   /// Shares the parent's data and rights.
   void become_view_of(Data& parent, std::vector<Range> box);
 

@@ -25,6 +25,14 @@ Rectangle Rectangle::intersection(const Rectangle& other) const {
   return {common_part(x, other.x), common_part(y, other.y)};
 }
 
+Rectangle Rectangle::subsampled(const Format::Channel& channel) const {
+  const auto reduced = [](Range range, int shift) {
+    const int64_t end = range.end >> shift;
+    return Range{std::min(ceil_div(range.begin, 1 << shift), end), end};
+  };
+  return {reduced(x, channel.shift_x), reduced(y, channel.shift_y)};
+}
+
 vx_rectangle_t Rectangle::to_vx() const {
   return {static_cast<vx_uint32>(x.begin), static_cast<vx_uint32>(y.begin),
           static_cast<vx_uint32>(x.end), static_cast<vx_uint32>(y.end)};
@@ -48,6 +56,7 @@ int64_t Image::row_bytes(int plane) const {
 void Image::lay_out() {
   // The standard wants these made even where nothing else takes them.
   if (code() == VX_DF_IMAGE_U1) return;
+  require(!root_, VX_ERROR_INVALID_FORMAT, "a view of an image without a format cannot be written");
   require_valid_size();
   placements_.clear();
   valid_.reset();
@@ -83,6 +92,9 @@ std::shared_ptr<Image> Image::from_handle(Context& context, vx_df_image code,
             "a plane must be smaller than 2 GiB");
     image->placements_.push_back({0, static_cast<vx_size>(layout.stride_y)});
     image->make_block(1, bytes);
+    const auto rows = static_cast<vx_size>(image->height() >> shift);
+    image->blocks_.back()->keep_to(
+        {1, {{static_cast<vx_size>(row_bytes), 1}, {rows, static_cast<vx_size>(layout.stride_y)}}});
     image->blocks_.back()->import(planes[plane], memory_type);
   }
   return image;
@@ -94,16 +106,13 @@ std::shared_ptr<Image> Image::over(Data& tensor, const Patch& patch, vx_df_image
   image->require_valid_size();
   require(patch.span_bytes() <= most_plane_bytes, VX_ERROR_INVALID_DIMENSION,
           "a plane must be smaller than 2 GiB");
-  // Its run of bytes tells it from its siblings.
-  const auto first = static_cast<int64_t>(patch.offset);
-  image->become_view_of(tensor, {{first, first + static_cast<int64_t>(patch.span_bytes())}});
+  image->become_view_of(tensor, tensor.regions().front().box);
   image->placements_ = {{patch.offset, patch.axes[1].stride}};
   return image;
 }
 
 std::vector<Range> Image::box_of(const Rectangle& rectangle) const {
-  if (box_.empty()) return {rectangle.x, rectangle.y, {0, std::ssize(blocks_)}};
-  if (root_->type() != VX_TYPE_IMAGE) return box_;
+  if (box_.empty()) return {rectangle.x, rectangle.y, {0, std::ssize(ImageView())}};
   const auto in_root = [&](Range own, int axis) {
     return Range{own.begin << shift_, own.end << shift_}.shifted(box_[axis].begin);
   };
@@ -111,29 +120,42 @@ std::vector<Range> Image::box_of(const Rectangle& rectangle) const {
 }
 
 std::shared_ptr<Image> Image::part(const vx_rectangle_t& rectangle) {
+  require(declared().width > 0 && declared().height > 0, VX_ERROR_INVALID_PARAMETERS,
+          "a virtual image needs its size before it can have views");
   const Rectangle inner = bounds().part(rectangle);
-  auto view =
-      std::make_shared<Image>(home(), Form::of_image(inner.x.size(), inner.y.size(), code()));
+  auto view = std::make_shared<Image>(
+      home(), Form::of_image(inner.x.size(), inner.y.size(), declared().format));
   view->become_view_of(*this, box_of(inner));
-  view->require_valid_size();
-  require(inner.x.begin % format().multiple_x() == 0 && inner.y.begin % format().multiple_y() == 0,
-          VX_ERROR_INVALID_PARAMETERS, "with subsampled chroma, a view starts at an even pixel");
-  for (vx_size plane = 0; plane < placements_.size(); ++plane) {
-    const auto [pixel_bytes, shift] = format().planes[plane];
-    const auto [offset, stride] = placements_[plane];
-    view->placements_.push_back(
-        {offset + (inner.y.begin >> shift) * stride + (inner.x.begin >> shift) * pixel_bytes,
-         stride});
-  }
-  const Rectangle known = inner.intersection(valid());
-  view->valid_ = {known.x.shifted(-inner.x.begin), known.y.shifted(-inner.y.begin)};
-  view->shift_ = shift_;
-  view->space_ = space_;
-  view->uniform_ = uniform_;
+  if (declared().format != 0) view->lay_over(*this, inner);
   return view;
 }
 
+void Image::catch_up_with_root() {
+  if (!root_ || code() != 0 || !root_->form().is_complete()) return;
+  form_.format = root_->form().format;
+  lay_over(static_cast<Image&>(*root_), {box_[0], box_[1]});
+}
+
+void Image::lay_over(const Image& parent, const Rectangle& inner) {
+  require_valid_size();
+  require(inner.x.begin % format().multiple_x() == 0 && inner.y.begin % format().multiple_y() == 0,
+          VX_ERROR_INVALID_PARAMETERS, "with subsampled chroma, a view starts at an even pixel");
+  blocks_ = parent.blocks_;
+  placements_ = parent.placements_;
+  for (vx_size plane = 0; plane < placements_.size(); ++plane) {
+    const auto [pixel_bytes, shift] = format().planes[plane];
+    auto& [offset, stride] = placements_[plane];
+    offset += (inner.y.begin >> shift) * stride + (inner.x.begin >> shift) * pixel_bytes;
+  }
+  const Rectangle known = inner.intersection(parent.valid());
+  valid_ = {known.x.shifted(-inner.x.begin), known.y.shifted(-inner.y.begin)};
+  shift_ = parent.shift_;
+  space_ = parent.space_;
+  uniform_ = parent.uniform_;
+}
+
 std::shared_ptr<Image> Image::channel(vx_enum channel_name) {
+  require_declared();
   const Format::Channel& wanted = format().channel(channel_name);
   require(wanted.step == 1, VX_ERROR_INVALID_PARAMETERS,
           "only a channel that has a plane to itself can be viewed");
@@ -146,20 +168,23 @@ std::shared_ptr<Image> Image::channel(vx_enum channel_name) {
   view->blocks_ = {blocks_[wanted.plane]};
   view->placements_ = {placements_[wanted.plane]};
   view->shift_ = wanted.shift_x;
+  view->valid_ = valid().subsampled(wanted);
   if (uniform_) view->uniform_ = vx_pixel_value_t{.U8 = uniform_->YUV[wanted.plane]};
   return view;
 }
 
 vx_enum Image::space() const {
   const bool has_colour = code() != 0 && code() != VX_DF_IMAGE_U1 && !format().channels.empty();
-  return space_.value_or(has_colour ? VX_COLOR_SPACE_DEFAULT : VX_COLOR_SPACE_NONE);
+  return space_.value_or(has_colour ? inherited_space_ : VX_COLOR_SPACE_NONE);
 }
 
 void Image::set_valid(const Rectangle& valid) { valid_ = bounds().intersection(valid); }
 
 void Image::mark_written(const Rectangle& valid) {
   set_valid(valid);
-  if (root_ && root_->type() == VX_TYPE_IMAGE) static_cast<Image&>(*root_).valid_.reset();
+  if (!root_ || root_->type() != VX_TYPE_IMAGE) return;
+  auto& root = static_cast<Image&>(*root_);
+  root.valid_ = root.form() == form_ ? valid_ : std::nullopt;
 }
 
 ImageView Image::view(vx_enum usage) const {
@@ -221,6 +246,9 @@ void Image::swap_handles(void* const* planes, void** previous, vx_size count) {
           VX_ERROR_INVALID_PARAMETERS, "the image was not made from a handle");
   require(count == blocks_.size(), VX_ERROR_INVALID_PARAMETERS, "the image has {} planes, not {}",
           blocks_.size(), count);
+  require(planes == nullptr || std::count(planes, planes + count, nullptr) == 0,
+          VX_ERROR_INVALID_PARAMETERS, "a plane's new handle is null");
+  require(!is_mapped(), VX_FAILURE, "the image is mapped");
   for (vx_size plane = 0; plane < count; ++plane) {
     Block& block = *blocks_[plane];
     void* const old =

@@ -34,6 +34,8 @@ struct Rectangle {
   [[nodiscard]] Rectangle part(const vx_rectangle_t& inner) const;
   /// Never of a negative size.
   [[nodiscard]] Rectangle intersection(const Rectangle& other) const;
+  /// The channel's samples that lie wholly within it.
+  [[nodiscard]] Rectangle subsampled(const Format::Channel& channel) const;
   [[nodiscard]] vx_rectangle_t to_vx() const;
   [[nodiscard]] int64_t area() const { return x.size() * y.size(); }
 };
@@ -45,22 +47,25 @@ class Image : public Data {
   static std::shared_ptr<Image> from_handle(Context& context, vx_df_image code,
                                             const vx_imagepatch_addressing_t* layouts,
                                             void* const* planes, vx_enum memory_type);
-  /// A view of the first two axes of a patch of a tensor.
+  /// A view of a slice of a tensor, which is itself a view and has this patch.
   static std::shared_ptr<Image> over(Data& tensor, const Patch& patch, vx_df_image code);
   std::shared_ptr<Image> part(const vx_rectangle_t& rectangle);
   std::shared_ptr<Image> channel(vx_enum name);
+  void catch_up_with_root() override;
 
   [[nodiscard]] int64_t width() const { return form_.width; }
   [[nodiscard]] int64_t height() const { return form_.height; }
   [[nodiscard]] vx_df_image code() const { return form_.format; }
   [[nodiscard]] const Format& format() const { return Format::of(form_.format); }
   [[nodiscard]] vx_enum space() const;
+  /// It holds unless the application has set one.
+  void inherit_space(const Image& source) { inherited_space_ = source.space(); }
   [[nodiscard]] Rectangle bounds() const { return {{0, width()}, {0, height()}}; }
   [[nodiscard]] int64_t row_bytes(int plane) const;
 
   [[nodiscard]] Rectangle valid() const { return valid_.value_or(bounds()); }
   void set_valid(const Rectangle& valid);
-  /// As a node leaves it. What a view is part of then counts as valid all over.
+  /// As a node leaves it. A larger image that it is a view of then counts as valid all over.
   void mark_written(const Rectangle& valid);
 
   /// For kernels. `usage` is a vx_accessor_e.
@@ -84,8 +89,9 @@ class Image : public Data {
   };
 
   void lay_out() override;
+  void lay_over(const Image& parent, const Rectangle& inner);
   void require_valid_size() const;
-  /// In the root image: across, down, and its planes.
+  /// In the root: across, down, and its planes or slices.
   [[nodiscard]] std::vector<Range> box_of(const Rectangle& rectangle) const;
 
   std::vector<Placement> placements_;
@@ -93,6 +99,7 @@ class Image : public Data {
   int shift_ = 0;
   std::optional<Rectangle> valid_;
   std::optional<vx_enum> space_;
+  vx_enum inherited_space_ = VX_COLOR_SPACE_DEFAULT;
   std::optional<vx_pixel_value_t> uniform_;
 };
 

@@ -9,11 +9,7 @@
 namespace keener::vx {
 
 struct Patch {
-  struct Axis {
-    vx_size size;
-    /// In bytes.
-    vx_size stride;
-  };
+  using Axis = Block::Axis;
 
   std::shared_ptr<Block> block;
   vx_size offset = 0;

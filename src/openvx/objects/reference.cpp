@@ -20,7 +20,22 @@ Registry& registry() {
   return only;
 }
 
+thread_local const Reference::InUse* innermost_use = nullptr;
+
 }  // namespace
+
+Reference::InUse::InUse(const Reference& subject) : subject_(subject), outer_(innermost_use) {
+  innermost_use = this;
+}
+
+Reference::InUse::~InUse() { innermost_use = outer_; }
+
+void Reference::require_not_in_use() const {
+  for (const InUse* use = innermost_use; use != nullptr; use = use->outer_) {
+    require(&use->subject_ != this, VX_FAILURE,
+            "a graph's own kernels and callbacks cannot release it or its context");
+  }
+}
 
 Reference::Reference(Context& context, vx_enum type) : context_(context), type_(type) {
   const std::scoped_lock lock(registry().mutex);
@@ -59,6 +74,7 @@ void Reference::release() {
   std::shared_ptr<Reference> last;
   const std::scoped_lock lock(registry().mutex);
   require(count_ > 0, VX_ERROR_INVALID_REFERENCE, "the application holds no reference to release");
+  if (count_ == 1) require_not_in_use();
   if (--count_ == 0) last = std::move(held_);
 }
 

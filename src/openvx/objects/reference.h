@@ -33,6 +33,20 @@ class Reference : public std::enable_shared_from_this<Reference> {
     return reinterpret_cast<Handle>(this);
   }
 
+  /// While it lasts, the application's code on this thread cannot release the last reference.
+  class InUse {
+   public:
+    explicit InUse(const Reference& subject);
+    InUse(const InUse&) = delete;
+    InUse& operator=(const InUse&) = delete;
+    ~InUse();
+
+   private:
+    friend Reference;
+    const Reference& subject_;
+    const InUse* outer_;
+  };
+
   void retain();
   /// Either may destroy the object.
   virtual void release();
@@ -44,6 +58,9 @@ class Reference : public std::enable_shared_from_this<Reference> {
 
   std::string name;
   std::atomic<bool> is_logged = true;
+
+ protected:
+  void require_not_in_use() const;
 
  private:
   Context& context_;

@@ -39,13 +39,15 @@ std::shared_ptr<Tensor> Tensor::from_handle(Context& context, const Form& form,
             strides[axis]);
   }
   tensor->strides_.assign(strides, strides + form.rank);
-  tensor->blocks_ = {
-      std::make_shared<Block>(context, tensor->patch_within(tensor->full_box()).span_bytes())};
+  const Patch all = tensor->patch_within(tensor->full_box());
+  tensor->blocks_ = {std::make_shared<Block>(context, all.span_bytes())};
+  tensor->blocks_[0]->keep_to({all.item_bytes, all.axes});
   tensor->blocks_[0]->import(memory, memory_type);
   return tensor;
 }
 
 std::shared_ptr<Tensor> Tensor::part(vx_size rank, const vx_size* start, const vx_size* end) {
+  require_declared();
   std::vector<Range> box = checked_box(rank, start, end);
   Form form = form_;
   std::ranges::transform(box, form.dims.begin(), &Range::size);
@@ -104,7 +106,6 @@ Patch Tensor::patch_within(std::span<const Range> box) const {
 }
 
 Patch Tensor::patch(vx_size rank, const vx_size* start, const vx_size* end) const {
-  require_access(VX_READ_ONLY);
   return patch_within(checked_box(rank, start, end));
 }
 

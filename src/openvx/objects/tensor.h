@@ -21,6 +21,7 @@ class Tensor : public Data {
   [[nodiscard]] std::span<const vx_size> strides() const { return strides_; }
   [[nodiscard]] vx_size item_bytes() const { return strides_.front(); }
   [[nodiscard]] vx_size item_count() const;
+  [[nodiscard]] bool is_dense() const { return strides_ == dense_strides(); }
 
   [[nodiscard]] Patch patch(vx_size rank, const vx_size* start, const vx_size* end) const;
 
@@ -39,7 +40,6 @@ class Tensor : public Data {
  private:
   void lay_out() override;
   [[nodiscard]] std::vector<vx_size> dense_strides() const;
-  [[nodiscard]] bool is_dense() const { return strides_ == dense_strides(); }
   [[nodiscard]] std::shared_ptr<void> dense_items(vx_enum usage) const;
   void copy_dense(void* items, vx_enum usage) const;
   [[nodiscard]] Patch patch_within(std::span<const Range> box) const;

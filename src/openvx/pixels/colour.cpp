@@ -17,8 +17,9 @@ void gather(const uint8_t* source, int64_t count, uint8_t* __restrict target) {
 /// do, and shifts do the rest.
 void split(const uint8_t* source, int64_t count, Targets rgb) {
   uint8_t* const targets[]{rgb[0], rgb[1], rgb[2]};
+  const int64_t groups = count / 4;
   KEENER_INDEPENDENT
-  for (int64_t group = 0; group < count / 4; ++group) {
+  for (int64_t group = 0; group < groups; ++group) {
     KEENER_UNROLL
     for (int channel = 0; channel < 3; ++channel) {
       uint32_t four = 0;
@@ -32,7 +33,7 @@ void split(const uint8_t* source, int64_t count, Targets rgb) {
       store_as(targets[channel] + 4 * group, four);
     }
   }
-  for (int64_t x = count / 4 * 4; x < count; ++x) {
+  for (int64_t x = 4 * groups; x < count; ++x) {
     for (int channel = 0; channel < 3; ++channel) targets[channel][x] = source[3 * x + channel];
   }
 }
@@ -60,7 +61,7 @@ void average(Sources rows, bool is_halved, int64_t count, uint8_t* __restrict ta
 /// `value`, with this many bits after the point.
 template <typename Word>
 Word fixed(float value, int bits) {
-  return static_cast<Word>(value * static_cast<float>(1 << bits) + 0.5F);
+  return static_cast<Word>(__builtin_rintf(value * static_cast<float>(1 << bits)));
 }
 
 // Both directions work in 16 bits, with 6 or 8 of them after the point.

@@ -63,9 +63,10 @@ void blur(Rows rows, int64_t count, void* scratch, void* target) {
            divide(sum(evens[pair], odds[pair], evens[pair + 1])) << 8;
   };
   auto* const results = static_cast<uint8_t*>(target);
+  const int64_t whole_pairs = count / 2;
   KEENER_INDEPENDENT
-  for (int64_t pair = 0; pair < count / 2; ++pair) store_as(results + 2 * pair, blurred(pair));
-  if (count % 2 != 0) results[count - 1] = blurred(count / 2);
+  for (int64_t pair = 0; pair < whole_pairs; ++pair) store_as(results + 2 * pair, blurred(pair));
+  if (count % 2 != 0) results[count - 1] = blurred(whole_pairs);
 }
 
 uint8_t lowest(uint8_t a, uint8_t b, uint8_t c) { return least(least(a, b), c); }

@@ -121,7 +121,7 @@ uint8_t direction(const PointJob& /*job*/, int16_t x, int16_t y) {
   angle = down > across ? 64 - angle : angle;
   angle = x < 0 ? 128 - angle : angle;
   angle = y < 0 ? 256 - angle : angle;
-  return static_cast<uint8_t>(static_cast<int32_t>(angle + 0.5F));
+  return static_cast<uint8_t>(static_cast<int32_t>(angle + 0.5F));  // NOLINT(*-roundings)
 }
 
 int16_t widened(const PointJob& job, uint8_t pixel, uint8_t /*same*/) {

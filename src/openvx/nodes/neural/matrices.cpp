@@ -127,6 +127,7 @@ void tensor_matrix_multiply(const Call& call) {
     std::vector<T> turned(left.is_transposed ? left.rows * left.columns : 0);
     if (left.is_transposed) transpose_items(call, {}, first, turned.data());
     const auto gather = [&](int64_t column, int16_t* items) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): they are numbers
       for (int64_t row = 0; row < right.rows; ++row) items[row] = second[right.offset(row, column)];
     };
     const auto finisher = [&](int64_t column) {
