@@ -118,7 +118,9 @@ def _filters() -> Iterator[Case]:
 
     def convolution(graph: Graph) -> Handle:
         made = graph.filled("Convolution", weights, *five)
-        call("SetConvolutionAttribute", made, "CONVOLUTION_SCALE", np.uint32([64]), size(4))
+        call(
+            "SetConvolutionAttribute", made, "CONVOLUTION_SCALE", np.array([64], np.uint32), size(4)
+        )
         return made
 
     correlate = partial(cv2.filter2D, GREY, -1, np.float32(weights[::-1, ::-1] / 64), **REPLICATE)
@@ -138,18 +140,18 @@ def _geometry() -> Iterator[Case]:
         resize = partial(cv2.resize, GREY, small.shape[::-1], small, interpolation=theirs)
         yield Case(f"ScaleImage, {name}", _node("ScaleImage", GREY, small, ours), resize, small)
 
-    tilt = np.float32([[0.9, 0.1, 20], [-0.1, 0.9, 150], [2e-5, 1e-5, 1]])
+    tilt = np.array([[0.9, 0.1, 20], [-0.1, 0.9, 150], [2e-5, 1e-5, 1]], np.float32)
     for name, rows, warp in ("Affine", 2, cv2.warpAffine), ("Perspective", 3, cv2.warpPerspective):
         description = tilt[:rows].T.copy(), "TYPE_FLOAT32", size(rows), size(3)
         matrix = partial(lambda kept, graph: graph.filled("Matrix", *kept), description)
         peer = partial(warp, GREY, tilt[:rows], (WIDTH, HEIGHT), **WARP)
         yield _case(f"Warp{name}", (GREY, matrix, BILINEAR), peer)
 
-    places = _kept(np.float32(np.indices((WIDTH, HEIGHT)).T @ tilt[:2, :2].T + tilt[:2, 2]))
+    places = _kept(np.indices((WIDTH, HEIGHT), np.float32).T @ tilt[:2, :2].T + tilt[:2, 2])
 
     def table(graph: Graph) -> Handle:
         made = graph.create("Remap", WIDTH, HEIGHT, WIDTH, HEIGHT)
-        patch = np.uint32([0, 0, WIDTH, HEIGHT]), size(places.strides[0]), places
+        patch = np.array([0, 0, WIDTH, HEIGHT], np.uint32), size(places.strides[0]), places
         call(
             "CopyRemapPatch", made, *patch, "TYPE_COORDINATES2DF", "WRITE_ONLY", "MEMORY_TYPE_HOST"
         )

@@ -83,7 +83,7 @@ class Graph:
         """Arrays among the values become images. The border is replicated."""
         images = (self.image(each) if isinstance(each, np.ndarray) else each for each in values)
         node = make(f"{name}Node", self.handle, *images)
-        border = np.int32([constant("BORDER_REPLICATE"), 0, 0, 0, 0])
+        border = np.array([constant("BORDER_REPLICATE"), 0, 0, 0, 0], np.int32)
         call("SetNodeAttribute", node, "NODE_BORDER", border, size(border.nbytes))
 
     def create(self, name: str, *values: object) -> Handle:
@@ -94,7 +94,7 @@ class Graph:
         code = code or ("RGB" if first.ndim == 3 else f"{first.dtype.kind}{8 * first.itemsize}")
         layouts = np.zeros((len(planes), 8), np.int32)
         layouts[:, :4] = [(*plane.shape[1::-1], *plane.strides[1::-1]) for plane in planes]
-        pointers = np.uintp([plane.ctypes.data for plane in planes])
+        pointers = np.array([plane.ctypes.data for plane in planes], np.uintp)
         name = "DF_IMAGE_" + code.replace("i", "S").upper()
         return self.create("ImageFromHandle", name, layouts, pointers, "MEMORY_TYPE_HOST")
 
@@ -114,6 +114,6 @@ class Graph:
         kind, part = ("BINARY", "Value") if len(limits) == 1 else ("RANGE", "Range")
         formats = f"DF_IMAGE_{code}", "DF_IMAGE_U8"
         threshold = self.create("ThresholdForImage", f"THRESHOLD_TYPE_{kind}", *formats)
-        pixels = [np.int32([limit, 0, 0, 0]) for limit in limits]
+        pixels = [np.array([limit, 0, 0, 0], np.int32) for limit in limits]
         call(f"CopyThreshold{part}", threshold, *pixels, "WRITE_ONLY", "MEMORY_TYPE_HOST")
         return threshold

@@ -70,13 +70,16 @@ def _network(rounds: int) -> str:
         kernel = make("ImportKernelFromURL", graph.context, b"onnx", bytes(path))
         node = make("CreateGenericNode", graph.handle, kernel)
         for index, shape in enumerate([(1, 3, 224, 224), (1, 1000)]):
-            sizes, values = np.uintp(shape), np.random.default_rng(0).random(shape, np.float32)
+            sizes, values = (
+                np.array(shape, np.uintp),
+                np.random.default_rng(0).random(shape, np.float32),
+            )
             tensor = graph.create("Tensor", size(len(shape)), sizes, "TYPE_FLOAT32", 0)
             strides = np.cumprod([values.itemsize, *shape[:-1]], dtype=np.uintp)
             patch = size(len(shape)), None, None, strides, values
             call("CopyTensorPatch", tensor, *patch, "WRITE_ONLY", "MEMORY_TYPE_HOST")
             call("SetParameterByIndex", node, index, tensor)
-        times = interleave({"graph": partial(_median_ms, graph.run, 0.3), "bench": bench}, rounds)
+        times = interleave({"graph": lambda: _median_ms(graph.run, 0.3), "bench": bench}, rounds)
     row = {f"{name}, ms": f"{statistics.median(own):.2f}" for name, own in times.items()}
     row["Ratio"] = f"{median_ratio(times['graph'], times['bench']):.3f}"
     return markdown.section("Imported ResNet-18", "`vxProcessGraph` and `keener bench`.", [row])
