@@ -150,7 +150,7 @@ lint: packages-lint configure-all
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
-	$(WITH_NODE) eslint $(PAGE)
+	$(WITH_NODE) eslint --format unix $(PAGE)
 	$(WITH_NODE) node .ci/check_style.js $(PAGE)/report.css
 	tidy -quiet -errors --drop-empty-elements no $(PAGE)/report.html
 	$(VENV)/bin/python .ci/tidy.py $(BUILD)
