@@ -45,14 +45,17 @@ def test_a_models_steps_are_its_plans_with_their_times_and_roofs():
     assert len(slices_of(trace_events(), "step")) == 30 * len(plan)
 
 
-@pytest.mark.parametrize(
-    ("rows", "side", "verdict"), [(512, 512, "compute-bound"), (1, 2048, "memory-bound")]
-)
-def test_the_nearer_roof_gives_the_verdict(rows, side, verdict):
+def test_a_large_product_is_compute_bound():
+    rows, side = 512, 512
     summary = profiled(saved(product(rows, side)), "--runs", 5, "--threads", 1)
     (step,) = summary["steps"]
     assert (step["operations"], step["bytes"]) == (2 * rows * side**2, 4 * side * (2 * rows + side))
-    assert verdict in verdicts_of(summary)
+    assert "compute-bound" in verdicts_of(summary)
+
+
+def test_a_transposition_is_memory_bound():
+    model = parse("g (float[1024, 1024] x) => (float[1024, 1024] y) { y = Transpose(x) }")
+    assert "memory-bound" in verdicts_of(profiled(saved(model), "--runs", 5, "--threads", 1))
 
 
 def test_the_command_that_it_gives_for_an_untuned_model_cures_that():
