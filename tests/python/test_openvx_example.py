@@ -4,10 +4,11 @@ import subprocess
 
 import numpy as np
 import pytest
-from command import BUILD, DEMO_MODEL
+from command import BUILD, DEMO_MODEL, launch
 from fashion import read_images, read_labels
 from PIL import Image
 from profile_support import profiled
+from tune_support import AMPLE
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
@@ -39,3 +40,16 @@ def test_the_profiler_shows_its_vision_nodes_as_one_step_beside_the_networks():
     assert (vision["schedule"], vision["count"]) == ("in bands", 1)
     assert steps["pick_class"]["nodes"] == ["example.pick_class"]
     assert "Conv" in steps
+
+
+def test_an_imported_model_takes_its_schedules_from_the_bank_or_from_itself(monkeypatch):
+    def untuned_steps(model):
+        steps = profiled("--", CAMERA[0], model, "frame.ppm")["steps"]
+        return sum(step["is_untuned"] for step in steps)
+
+    save_frame(0)
+    at_first = untuned_steps(DEMO_MODEL)
+    assert launch("tune", DEMO_MODEL, "--budget", AMPLE, "-o", "tuned.onnx").returncode == 0
+    assert untuned_steps(DEMO_MODEL) < at_first
+    monkeypatch.setenv("TUNE_BANK_PATH", "empty")
+    assert untuned_steps("tuned.onnx") < at_first == untuned_steps(DEMO_MODEL)
