@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -59,27 +60,31 @@ def _compare(title: str, chosen: Iterable[cases.Case], rounds: int) -> str:
     return markdown.section(title, f"Geometric mean: {mean:.2f}x.", rows)
 
 
-def _network(rounds: int) -> str:
-    path = model_path("resnet18", Variant.STATIC)
-
-    def bench() -> float:
-        command = [str(KEENER), "bench", str(path), "--json", "--seconds", "0.3"]
-        return float(json.loads(subprocess.check_output(command))["median_ms"])
-
+def _imported_ms(path: Path) -> float:
+    """Loads it afresh, as `keener bench` does, so that one lucky or unlucky load counts once."""
     with closing(Graph()) as graph:
         kernel = make("ImportKernelFromURL", graph.context, b"onnx", bytes(path))
         node = make("CreateGenericNode", graph.handle, kernel)
-        for index, shape in enumerate([(1, 3, 224, 224), (1, 1000)]):
-            sizes, values = (
-                np.array(shape, np.uintp),
-                np.random.default_rng(0).random(shape, np.float32),
-            )
+        for index, shape in enumerate([(224, 224, 3, 1), (1000, 1)]):
+            sizes = np.array(shape, np.uintp)
+            values = np.random.default_rng(0).random(shape, np.float32)
             tensor = graph.create("Tensor", size(len(shape)), sizes, "TYPE_FLOAT32", 0)
             strides = np.cumprod([values.itemsize, *shape[:-1]], dtype=np.uintp)
             patch = size(len(shape)), None, None, strides, values
             call("CopyTensorPatch", tensor, *patch, "WRITE_ONLY", "MEMORY_TYPE_HOST")
             call("SetParameterByIndex", node, index, tensor)
-        times = interleave({"graph": lambda: _median_ms(graph.run, 0.3), "bench": bench}, rounds)
+        return _median_ms(graph.run, 0.3)
+
+
+def _bench_ms(path: Path) -> float:
+    command = [str(KEENER), "bench", str(path), "--json", "--seconds", "0.3"]
+    return float(json.loads(subprocess.check_output(command))["median_ms"])
+
+
+def _network(rounds: int) -> str:
+    path = model_path("resnet18", Variant.STATIC)
+    turns = {"graph": partial(_imported_ms, path), "bench": partial(_bench_ms, path)}
+    times = interleave(turns, rounds)
     row = {f"{name}, ms": f"{statistics.median(own):.2f}" for name, own in times.items()}
     row["Ratio"] = f"{median_ratio(times['graph'], times['bench']):.3f}"
     return markdown.section("Imported ResNet-18", "`vxProcessGraph` and `keener bench`.", [row])
