@@ -74,7 +74,9 @@ class Graph:
         self.handle = make("CreateGraph", self.context)
 
     def run(self) -> None:
-        call("ProcessGraph", self.handle)
+        # It is timed, so it spares the look-up and the conversions of `call`.
+        if status := _library().vxProcessGraph(self.handle):
+            raise RuntimeError(f"vxProcessGraph returned {status}")
 
     def close(self) -> None:
         call("ReleaseContext", ctypes.byref(self.context))

@@ -25,14 +25,14 @@ OURS, PEER = "Keener", "OpenCV"
 
 def _median_ms(run: Callable[[], object], seconds: float = 0.04) -> float:
     run()
-    times: list[float] = []
-    while len(times) < 3 or sum(times) < seconds:
-        start = time.perf_counter()
+    # With any more work between two runs, the threads would go to sleep.
+    ends = [time.perf_counter()]
+    while len(ends) <= 3 or ends[-1] < ends[0] + seconds:
         run()
-        times.append(time.perf_counter() - start)
+        ends.append(time.perf_counter())
     # Long enough for either library's threads to stop spinning.
     time.sleep(0.005)
-    return 1e3 * statistics.median(times)
+    return 1e3 * float(np.median(np.diff(ends)))
 
 
 def _mean_difference(case: cases.Case, graph: Graph) -> str:
