@@ -157,6 +157,12 @@ TEST_P(Pointwise, Threshold) {
     ASSERT_OK(vxuThreshold(context, input, threshold_of({limit}), output));
     EXPECT_TRUE(holds(output, [&](int x, int y) { return bytes.at(x, y) > limit ? 255 : 0; }));
   }
+  for (const int16_t upper : {99, 100, 200, 255}) {  // The first makes an empty range.
+    ASSERT_OK(vxuThreshold(context, input, threshold_of({100, upper}), output));
+    EXPECT_TRUE(holds(output, [&](int x, int y) {
+      return bytes.at(x, y) >= 100 && bytes.at(x, y) <= upper ? 255 : 0;
+    }));
+  }
   vx_threshold range = threshold_of({-9000, 500}, VX_DF_IMAGE_S16);
   vx_pixel_value_t inside{.U8 = 7};
   vx_pixel_value_t outside{.U8 = 9};

@@ -37,6 +37,7 @@ uint16_t sixteenth(uint16_t sum) { return sum >> 4; }
 /// halves of words they need none of the shuffles that widening and narrowing take.
 template <uint16_t centre, auto divide>
 void blur(Rows rows, int64_t count, void* scratch, void* target) {
+  static_assert(centre == 1 || centre == 2);
   const uint8_t* const above = rows[0] + 1;
   const uint8_t* const own = rows[1] + 1;
   const uint8_t* const below = rows[2] + 1;
@@ -44,23 +45,26 @@ void blur(Rows rows, int64_t count, void* scratch, void* target) {
   const int64_t pairs = (count + 1) / 2;
   uint16_t* const evens = static_cast<uint16_t*>(scratch);
   uint16_t* const odds = evens + (pairs / line_words + 2) * line_words;
-  const auto sum = [](uint16_t a, uint16_t b, uint16_t c) -> uint16_t {
-    return a + centre * b + c;
+  // Shifts have fewer ports than additions, but g++ would turn b + b into one.
+  const auto sums = [](Words a, Words b, Words c) {
+    return centre == 1 ? a + b + c : in_register(a + b) + b + c;
   };
-  KEENER_INDEPENDENT
-  for (int64_t pair = 0; pair < pairs; ++pair) {
-    const auto a = load_as<uint16_t>(above + 2 * pair);
-    const auto b = load_as<uint16_t>(own + 2 * pair);
-    const auto c = load_as<uint16_t>(below + 2 * pair);
-    const uint16_t odd = sum(a >> 8, b >> 8, c >> 8);
-    odds[pair] = odd;
-    evens[pair] = sum(a, b, c) - (odd << 8);
+  for (int64_t pair = 0; pair < pairs; pair += byte_lanes / 2) {
+    const auto a = load_as<Words>(above + 2 * pair);
+    const auto b = load_as<Words>(own + 2 * pair);
+    const auto c = load_as<Words>(below + 2 * pair);
+    const Words odd = sums(a >> 8, b >> 8, c >> 8);
+    store_as(odds + pair, odd);
+    store_as(evens + pair, sums(a, b, c) - (odd << 8));
   }
-  odds[-1] = sum(above[-1], own[-1], below[-1]);
-  evens[pairs] = sum(above[2 * pairs], own[2 * pairs], below[2 * pairs]);
+  const auto column = [&](int64_t x) -> uint16_t { return above[x] + centre * own[x] + below[x]; };
+  odds[-1] = column(-1);
+  evens[pairs] = column(2 * pairs);
   const auto blurred = [&](int64_t pair) -> uint16_t {
-    return divide(sum(odds[pair - 1], evens[pair], odds[pair])) |
-           divide(sum(evens[pair], odds[pair], evens[pair + 1])) << 8;
+    // With this sum shared, no shift is needed here either.
+    const uint16_t both = evens[pair] + odds[pair];
+    return divide(odds[pair - 1] + (centre - 1) * evens[pair] + both) |
+           divide(both + (centre - 1) * odds[pair] + evens[pair + 1]) << 8;
   };
   auto* const results = static_cast<uint8_t*>(target);
   const int64_t whole_pairs = count / 2;

@@ -163,9 +163,10 @@ void look_up_all_bytes(const PointJob& job, const void* source, const void* /*sa
 
 template <typename Pixel>
 uint8_t is_within(const PointJob& job, Pixel pixel, Pixel /*same*/) {
-  const bool is_outside =
-      (pixel < static_cast<Pixel>(job.lowest)) | (pixel > static_cast<Pixel>(job.highest));
-  return is_outside ? job.when_false : job.when_true;
+  // AVX2 cannot order unsigned bytes in one step, but has their least and most.
+  const Pixel raised = most(pixel, static_cast<Pixel>(job.lowest));
+  const Pixel lowered = least(pixel, static_cast<Pixel>(job.highest));
+  return raised == lowered ? job.when_true : job.when_false;
 }
 
 uint8_t blend(const PointJob& job, uint8_t left, uint8_t right) {
