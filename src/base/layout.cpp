@@ -154,6 +154,17 @@ std::optional<Layout> Layout::reshaped(const Shape& target) const {
   return result;
 }
 
+Layout without_axis(Layout layout, int64_t axis) {
+  layout.shape.erase(layout.shape.begin() + axis);
+  layout.strides.erase(layout.strides.begin() + axis);
+  return layout;
+}
+
+Layout axes_between(const Layout& layout, std::size_t begin, std::size_t end) {
+  const AxisOrder axes = row_major_order(end);
+  return layout.permuted(std::span(axes).subspan(begin));
+}
+
 std::vector<Layout> coalesce(std::span<const Layout> layouts) {
   std::vector<Layout> merged;
   merged.reserve(layouts.size());

@@ -67,6 +67,11 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
+/// The first elements along `axis`, without that axis.
+Layout without_axis(Layout layout, int64_t axis);
+/// The axes in [begin, end) alone, at the first position along each of the others.
+Layout axes_between(const Layout& layout, std::size_t begin, std::size_t end);
+
 /// Rewrites layouts of one shape with as few axes as will visit the same elements together, in the
 /// memory order of the first. At least one axis remains.
 std::vector<Layout> coalesce(std::span<const Layout> layouts);

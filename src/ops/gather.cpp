@@ -55,10 +55,7 @@ std::optional<std::vector<Layout>> view_gather(const ViewQuery& query) {
   if (!indices || !indices.shape().empty()) return std::nullopt;
   const int64_t axis = gather_axis(query.attributes, std::ssize(query.source.shape));
   const int64_t index = normalize_index(widen<int64_t>(indices)[0], query.source.shape[axis]);
-  Layout layout = query.source.sliced(axis, index, 1);
-  layout.shape.erase(layout.shape.begin() + axis);
-  layout.strides.erase(layout.strides.begin() + axis);
-  return std::vector{std::move(layout)};
+  return std::vector{without_axis(query.source.sliced(axis, index, 1), axis)};
 }
 
 Results infer_gather_elements(const ShapeQuery& query) {

@@ -26,10 +26,7 @@ bool is_true(const Tensor& value) {
 
 /// Position `index` along `axis`, without that axis.
 Layout layer_of(const Shape& shape, int64_t axis, int64_t index) {
-  Layout layout = Layout::dense(shape).sliced(axis, index, 1);
-  layout.shape.erase(layout.shape.begin() + axis);
-  layout.strides.erase(layout.strides.begin() + axis);
-  return layout;
+  return without_axis(Layout::dense(shape).sliced(axis, index, 1), axis);
 }
 
 int64_t entry_of(const Integers& list, std::size_t index) {

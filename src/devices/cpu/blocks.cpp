@@ -13,18 +13,6 @@ int64_t RowBlocks::offset(std::size_t operand, int64_t block) const {
          blocks_[block % blocks_.count()].begin * layout.strides.back();
 }
 
-Layout without_axis(Layout layout, int64_t axis) {
-  layout.shape.erase(layout.shape.begin() + axis);
-  layout.strides.erase(layout.strides.begin() + axis);
-  return layout;
-}
-
-Layout leading_axes(Layout layout, std::size_t axes) {
-  layout.shape.resize(axes);
-  layout.strides.resize(axes);
-  return layout;
-}
-
 Schedule guess_row_blocks(int64_t row_size) {
   // A microsecond or two of work: about what it costs to hand a task to another core.
   constexpr int64_t task_floats = 8192;

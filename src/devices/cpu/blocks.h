@@ -54,11 +54,6 @@ class RowBlocks {
   int64_t planes_;
 };
 
-/// The layout of the first elements along `axis`.
-Layout without_axis(Layout layout, int64_t axis);
-/// The layout of the first elements over all but the first `axes` axes.
-Layout leading_axes(Layout layout, std::size_t axes);
-
 /// For work that is a few passes over rows of `row_size` floats.
 Schedule guess_row_blocks(int64_t row_size);
 

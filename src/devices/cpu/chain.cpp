@@ -172,7 +172,7 @@ std::vector<Layout> as_rows(const Workload& workload) {
 }
 
 std::vector<Layout> row_starts(std::vector<Layout> layouts) {
-  for (Layout& layout : layouts) layout = leading_axes(layout, layout.rank() - 1);
+  for (Layout& layout : layouts) layout = axes_between(layout, 0, layout.rank() - 1);
   return layouts;
 }
 

@@ -48,8 +48,8 @@ Schedule best_guess(const Workload& workload, const Machine& /*machine*/) {
 
 RowBlocks rows_of(const Workload& workload, const Schedule& schedule) {
   const std::size_t axes = first_axis(workload);
-  return {std::array{leading_axes(workload.outputs[0].layout, axes),
-                     leading_axes(workload.inputs[data_input].layout, axes)},
+  return {std::array{axes_between(workload.outputs[0].layout, 0, axes),
+                     axes_between(workload.inputs[data_input].layout, 0, axes)},
           schedule.block_rows};
 }
 

@@ -9,7 +9,7 @@ namespace keener::cpu {
 struct Matrices {
   /// `layout` has rank 2 or more. `batch` is the leading axes of the result.
   Matrices(const Layout& layout, const Shape& batch)
-      : starts(leading_axes(layout, layout.rank() - 2).broadcast_to(batch)),
+      : starts(axes_between(layout, 0, layout.rank() - 2).broadcast_to(batch)),
         rows(layout.shape[layout.rank() - 2]),
         columns(layout.shape.back()),
         row_stride(layout.strides[layout.rank() - 2]),

@@ -84,9 +84,4 @@ std::string formula_text(const Formula& formula, std::string_view x, std::string
                      float_text(formula.alpha), float_text(formula.beta));
 }
 
-Layout axes_between(const Layout& layout, std::size_t begin, std::size_t end) {
-  const AxisOrder axes = row_major_order(end);
-  return layout.permuted(std::span(axes).subspan(begin));
-}
-
 }  // namespace keener::opencl

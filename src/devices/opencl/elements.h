@@ -52,7 +52,4 @@ void add_copy(Recipe& recipe, const View& source, const View& target,
 /// A call of one of functions.cl.
 std::string formula_text(const Formula& formula, std::string_view x, std::string_view y);
 
-/// The layout of the first elements over all the axes outside [begin, end).
-Layout axes_between(const Layout& layout, std::size_t begin, std::size_t end);
-
 }  // namespace keener::opencl
