@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <system_error>
 
 #include "base/error.h"
@@ -63,6 +64,26 @@ Stream snapshot_of(const Stream& source, const struct stat& before,
     fail(ErrorKind::file, "cannot read '{}': it is being written", path.string());
   }
   return copy;
+}
+
+struct Destination {
+  std::filesystem::path file;
+  /// Those of the file that is there already.
+  std::optional<mode_t> permissions;
+};
+
+/// Renaming would replace a link and not its target, or a device with a plain file.
+Destination destination_of(const std::filesystem::path& path) {
+  std::error_code problem;
+  const std::filesystem::path target = std::filesystem::weakly_canonical(path, problem);
+  if (problem) fail_on_file("write", path, problem.value());
+  struct stat old{};
+  if (stat(target.c_str(), &old) != 0) return {target, std::nullopt};
+  if (S_ISDIR(old.st_mode)) fail_on_file("write", path, EISDIR);
+  if (!S_ISREG(old.st_mode)) {
+    fail(ErrorKind::file, "cannot write '{}': it is not a regular file", path.string());
+  }
+  return {target, old.st_mode & ACCESSPERMS};
 }
 
 }  // namespace
@@ -137,22 +158,12 @@ std::string read_file(const std::filesystem::path& path) {
 }
 
 void write_file(const std::filesystem::path& path, std::span<const std::string_view> parts) {
-  // Renaming would replace a link and not its target, or a device with a plain file.
-  std::error_code problem;
-  const std::filesystem::path target = std::filesystem::weakly_canonical(path, problem);
-  if (problem) fail_on_file("write", path, problem.value());
-  struct stat old{};
-  const bool exists = stat(target.c_str(), &old) == 0;
-  if (exists && S_ISDIR(old.st_mode)) fail_on_file("write", path, EISDIR);
-  if (exists && !S_ISREG(old.st_mode)) {
-    fail(ErrorKind::file, "cannot write '{}': it is not a regular file", path.string());
-  }
-
+  const auto [target, permissions] = destination_of(path);
   const auto partial = target.parent_path() / fmt::format(".keener-{}.partial", gettid());
   Stream stream(std::fopen(partial.c_str(), "wbe"));
   if (!stream) fail_on_file("write", path);
 
-  bool written = !exists || fchmod(fileno(stream.get()), old.st_mode & ACCESSPERMS) == 0;
+  bool written = !permissions || fchmod(fileno(stream.get()), *permissions) == 0;
   for (const std::string_view part : parts) {
     if (part.empty()) continue;
     written = written && std::fwrite(part.data(), part.size(), 1, stream.get()) == 1;
@@ -163,6 +174,15 @@ void write_file(const std::filesystem::path& path, std::span<const std::string_v
     std::remove(partial.c_str());
     fail_on_file("write", path, code);
   }
+}
+
+// By making a file beside it, as writing will: permissions alone do not tell.
+void check_writable(const std::filesystem::path& path) {
+  std::string trial = destination_of(path).file.parent_path() / ".keener-XXXXXX";
+  const int descriptor = mkstemp(trial.data());
+  if (descriptor < 0) fail_on_file("write", path);
+  unlink(trial.c_str());
+  close(descriptor);
 }
 
 }  // namespace keener

@@ -54,4 +54,7 @@ std::string read_file(const std::filesystem::path& path);
 /// Writes `parts` one after the other. The file appears whole or not at all.
 void write_file(const std::filesystem::path& path, std::span<const std::string_view> parts);
 
+/// Throws now what write_file would throw after long work.
+void check_writable(const std::filesystem::path& path);
+
 }  // namespace keener

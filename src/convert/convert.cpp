@@ -5,7 +5,7 @@
 
 #include "api/inputs.h"
 #include "api/loaded_model.h"
-#include "base/writable.h"
+#include "base/file.h"
 #include "convert/model_folder.h"
 #include "convert/to_nnef.h"
 #include "formats/data/feeds.h"

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/file.h"
-#include "base/writable.h"
 #include "profile/offload.h"
 #include "profile/roofs.h"
 #include "profile/rows.h"

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "base/error.h"
-#include "base/writable.h"
+#include "base/file.h"
 #include "formats/model_draft.h"
 #include "formats/model_names.h"
 #include "quantize/assemble.h"

@@ -5,7 +5,7 @@
 #include <system_error>
 
 #include "base/error.h"
-#include "base/writable.h"
+#include "base/file.h"
 #include "formats/model_names.h"
 
 namespace keener::cli {
