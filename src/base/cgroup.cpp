@@ -2,23 +2,17 @@
 
 #include <algorithm>
 #include <fstream>
-#include <sstream>
 #include <vector>
+
+#include "base/words.h"
 
 namespace keener {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::string> split(const std::string& text, char separator) {
-  std::vector<std::string> parts;
-  std::istringstream stream(text);
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
-  return parts;
-}
-
-bool lists(const std::string& controllers, std::string_view controller) {
-  return std::ranges::count(split(controllers, ','), controller) > 0;
+bool lists(std::string_view controllers, std::string_view controller) {
+  return std::ranges::count(split(controllers, ","), controller) > 0;
 }
 
 enum class Version { v1, v2 };
@@ -47,7 +41,7 @@ std::vector<Group> enclosing_groups(const fs::path& root, std::string_view contr
   // Lines read "ID PARENT DEVICE TOP MOUNT_POINT OPTIONS [TAGS...] - TYPE SOURCE CONTROLLERS".
   std::ifstream mounts(root / "proc/self/mountinfo");
   for (std::string line; std::getline(mounts, line);) {
-    const std::vector<std::string> fields = split(line, ' ');
+    const std::vector<std::string_view> fields = split(line, " ");
     const auto dash = std::ranges::find(fields, "-");
     if (dash - fields.begin() < 6 || fields.end() - dash < 4) continue;
     if (dash[1] != "cgroup2" && !(dash[1] == "cgroup" && lists(dash[3], controller))) continue;
