@@ -21,20 +21,16 @@ Results infer_attention(const ShapeQuery& query) {
   return single(DataType::float32, matmul_shape(scores, query[values_input].shape));
 }
 
-Tensor result_of(const char* op, std::initializer_list<Tensor> inputs) {
-  return evaluate({.op = op, .outputs = {no_value}}, inputs).front();
-}
-
 void compute_attention(const Call& call) {
   const auto scalar = [](float value) { return Tensor::from<float>({}, {value}); };
-  Tensor scores = result_of("MatMul", {call[queries_input], call[transposed_keys_input]});
-  scores = result_of("Mul", {scores, scalar(call.attributes.real("scale", 1))});
-  if (call.has(mask_input)) scores = result_of("Add", {scores, call[mask_input]});
-  Tensor weights = result_of("Softmax", {scores});
+  Tensor scores = evaluate_one("MatMul", {call[queries_input], call[transposed_keys_input]});
+  scores = evaluate_one("Mul", {scores, scalar(call.attributes.real("scale", 1))});
+  if (call.has(mask_input)) scores = evaluate_one("Add", {scores, call[mask_input]});
+  Tensor weights = evaluate_one("Softmax", {scores});
   if (call.attributes.flag("zero_masked_rows")) {
-    weights = result_of("Where", {result_of("IsNaN", {weights}), scalar(0), weights});
+    weights = evaluate_one("Where", {evaluate_one("IsNaN", {weights}), scalar(0), weights});
   }
-  copy_all(result_of("MatMul", {weights, call[values_input]}), call.outputs[0]);
+  copy_all(evaluate_one("MatMul", {weights, call[values_input]}), call.outputs[0]);
 }
 
 }  // namespace

@@ -30,10 +30,9 @@ Reals fields_of(const Coding& coding) {
 }
 
 /// QuantizeLinear or DequantizeLinear.
-Tensor convert_by(std::string op, const Tensor& tensor, const Coding& coding) {
+Tensor convert_by(std::string_view op, const Tensor& tensor, const Coding& coding) {
   const Tensor zero = converted(Tensor::from<int>({}, {coding.zero}), type_of(coding));
-  const std::vector inputs{tensor, Tensor::from<float>({}, {coding.scale}), zero};
-  return evaluate({.op = std::move(op), .outputs = {no_value}}, inputs)[0];
+  return evaluate_one(op, {tensor, Tensor::from<float>({}, {coding.scale}), zero});
 }
 
 /// The operator `plain`, on decoded inputs.
@@ -53,8 +52,7 @@ void compute_coded(const Call& call) {
   std::vector<Tensor> inputs;
   inputs.reserve(call.inputs.size());
   for (std::size_t i = 0; i < call.inputs.size(); ++i) inputs.push_back(decoded_input(call, i));
-  const Node node{.op = std::string(plain), .outputs = {no_value}, .attributes = call.attributes};
-  encode_output(call, evaluate(node, inputs)[0]);
+  encode_output(call, evaluate_one(plain, inputs, call.attributes));
 }
 
 constexpr std::string_view plain_chain = "Chain";

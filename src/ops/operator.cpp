@@ -88,4 +88,10 @@ std::vector<Tensor> evaluate(const Node& node, std::span<const Tensor> inputs) {
                       [&] { return apply_reference(op, node, inputs); });
 }
 
+Tensor evaluate_one(std::string_view op, const std::vector<Tensor>& inputs,
+                    const Attributes& attributes) {
+  const Node node{.op = std::string(op), .outputs = {no_value}, .attributes = attributes};
+  return evaluate(node, inputs).front();
+}
+
 }  // namespace keener

@@ -124,4 +124,8 @@ std::vector<ValueInfo> infer_outputs(const Node& node, std::span<const ValueInfo
 /// Applies the shape rule, then the reference. Errors name the node.
 std::vector<Tensor> evaluate(const Node& node, std::span<const Tensor> inputs);
 
+/// The same for an operator by name, with one output.
+Tensor evaluate_one(std::string_view op, const std::vector<Tensor>& inputs,
+                    const Attributes& attributes = {});
+
 }  // namespace keener

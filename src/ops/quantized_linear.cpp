@@ -67,12 +67,6 @@ Results infer_quantized(const ShapeQuery& query) {
   return single(encoded_output(query, std::move(result)));
 }
 
-Tensor apply_plain(std::string_view op, const std::vector<Tensor>& inputs,
-                   const Attributes& attributes = {}) {
-  return evaluate({.op = std::string(op), .outputs = {no_value}, .attributes = attributes},
-                  inputs)[0];
-}
-
 /// A list in the shape that broadcasts it along `axis` of `tensor`.
 Tensor along(const Tensor& list, const Tensor& tensor, int64_t axis) {
   const int64_t rank = std::ssize(tensor.shape());
@@ -84,7 +78,7 @@ Tensor along(const Tensor& list, const Tensor& tensor, int64_t axis) {
 Tensor centred(const Call& call, std::size_t input, std::size_t zeros, int64_t axis) {
   Tensor values = converted(call[input], DataType::float64);
   if (!call.has(zeros)) return values;
-  return apply_plain("Sub", {values, along(converted(call[zeros], values.type()), values, axis)});
+  return evaluate_one("Sub", {values, along(converted(call[zeros], values.type()), values, axis)});
 }
 
 template <const Linear& kind>
@@ -94,10 +88,10 @@ Tensor exact_sums(const Call& call) {
   window.erase("activation");
   // Doubles hold any such sum exactly.
   const Tensor sums =
-      apply_plain(kind.plain,
-                  {centred(call, Input::data, Input::data_zero, 0),
-                   centred(call, Input::weights, Input::weight_zeros, kind.weights_axis)},
-                  window);
+      evaluate_one(kind.plain,
+                   {centred(call, Input::data, Input::data_zero, 0),
+                    centred(call, Input::weights, Input::weight_zeros, kind.weights_axis)},
+                   window);
   return converted(converted(sums, DataType::int64), DataType::int32);
 }
 
@@ -107,10 +101,10 @@ void compute_quantized(const Call& call) {
   const Tensor sums = exact_sums<kind>(call);
   if (!call.has(Input::scales)) return copy_all(sums, call.outputs[0]);
 
-  Tensor result = apply_plain("Mul", {converted(sums, DataType::float32),
-                                      along(call[Input::scales], sums, kind.result_axis)});
+  Tensor result = evaluate_one("Mul", {converted(sums, DataType::float32),
+                                       along(call[Input::scales], sums, kind.result_axis)});
   if (call.has(Input::bias)) {
-    result = apply_plain("Add", {result, along(call[Input::bias], sums, kind.result_axis)});
+    result = evaluate_one("Add", {result, along(call[Input::bias], sums, kind.result_axis)});
   }
   if (const std::optional<Rounding> rounding = read_rounding(call.attributes)) {
     for (float& value : result.values<float>()) {

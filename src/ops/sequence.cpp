@@ -109,8 +109,7 @@ void compute_concatenate(const Call& call) {
       item = item.reshaped(shape);
     }
   }
-  call.outputs[0] =
-      evaluate({.op = "Concat", .outputs = {no_value}, .attributes = {{"axis", axis}}}, items)[0];
+  call.outputs[0] = evaluate_one("Concat", items, {{"axis", axis}});
 }
 
 void compute_optional(const Call& call) { call.outputs[0] = call.has(0) ? call[0] : Tensor(); }
