@@ -9,6 +9,7 @@
 #include "base/copy.h"
 #include "ops/axes.h"
 #include "ops/elements.h"
+#include "ops/expansion.h"
 #include "ops/families.h"
 #include "ops/rules.h"
 #include "ops/take.h"
@@ -133,6 +134,16 @@ void compute_trilu(const Call& call) {
   }
 }
 
+/// Negative padding crops, and halving towards zero leaves the odd element at the end either way.
+void expand_center_crop_pad(Expansion& node) {
+  const Expr x = node[0];
+  const Expr axes = node.list(
+      normalize_axes(node.attributes().integers("axes", row_major_order(x.rank())), x.rank()));
+  const Expr growth = node[1].cast(DataType::int64) - x.shape().then("Gather", {axes});
+  const Expr before = growth / 2;
+  node.give(0, x.then("Pad", {before.joined(0, {growth - before}), {}, axes}));
+}
+
 constexpr auto pad_family = std::to_array<Operator>({
     {.name = "Pad",
      .min_inputs = 2,
@@ -146,6 +157,7 @@ constexpr auto pad_family = std::to_array<Operator>({
      .attributes = "upper",
      .infer = infer_trilu,
      .compute = compute_trilu},
+    compound("CenterCropPad", expand_center_crop_pad, {2, 2}, "axes"),
 });
 
 }  // namespace

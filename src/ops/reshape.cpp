@@ -4,6 +4,7 @@
 #include <array>
 
 #include "ops/axes.h"
+#include "ops/expansion.h"
 #include "ops/families.h"
 #include "ops/rules.h"
 
@@ -115,6 +116,15 @@ Results infer_unsqueeze(const ShapeQuery& query) {
   return reshaped(query[0], std::move(shape));
 }
 
+void expand_align_axes(Expansion& node) {
+  const int64_t rank = node[0].rank();
+  const int64_t first = node.attributes().get<int64_t>("axis");
+  Integers added;
+  for (int64_t axis = rank; first >= 0 && first < node[1].rank() - axis; ++axis)
+    added.push_back(axis);
+  node.give(0, node[0].unsqueezed(added));
+}
+
 constexpr auto reshape_family = std::to_array<Operator>({
     {.name = "Identity", .infer = infer_identity, .compute = compute_reshape, .view = view_reshape},
     {.name = "Reshape",
@@ -148,5 +158,9 @@ constexpr auto reshape_family = std::to_array<Operator>({
 }  // namespace
 
 Family reshape_operators() { return reshape_family; }
+
+/// The first input with axes of size 1 after its own, so that those line up with the second's from
+/// `axis` on.
+const Operator align_axes_operator = compound("AlignAxes", expand_align_axes, {2, 2}, "axis");
 
 }  // namespace keener

@@ -195,25 +195,6 @@ void expand_reverse_sequence(Expansion& node) {
   node.give(0, x.then("GatherElements", {sources.then("Expand", {x.shape()})}, {{"axis", time}}));
 }
 
-/// Negative padding crops, and halving towards zero leaves the odd element at the end either way.
-void expand_center_crop_pad(Expansion& node) {
-  const Expr x = node[0];
-  const Expr axes = node.list(
-      normalize_axes(node.attributes().integers("axes", row_major_order(x.rank())), x.rank()));
-  const Expr growth = node[1].cast(DataType::int64) - x.shape().then("Gather", {axes});
-  const Expr before = growth / 2;
-  node.give(0, x.then("Pad", {before.joined(0, {growth - before}), {}, axes}));
-}
-
-void expand_align_axes(Expansion& node) {
-  const int64_t rank = node[0].rank();
-  const int64_t first = node.attributes().get<int64_t>("axis");
-  Integers added;
-  for (int64_t axis = rank; first >= 0 && first < node[1].rank() - axis; ++axis)
-    added.push_back(axis);
-  node.give(0, node[0].unsqueezed(added));
-}
-
 constexpr auto select_family = std::to_array<Operator>({
     {.name = "TopK",
      .min_inputs = 2,
@@ -238,15 +219,10 @@ constexpr auto select_family = std::to_array<Operator>({
      .data_dependent = true},
     compound("OneHot", expand_one_hot, {3, 3}, "axis"),
     compound("ReverseSequence", expand_reverse_sequence, {2, 2}, "batch_axis time_axis"),
-    compound("CenterCropPad", expand_center_crop_pad, {2, 2}, "axes"),
 });
 
 }  // namespace
 
 Family select_operators() { return select_family; }
-
-/// The first input with axes of size 1 after its own, so that those line up with the second's from
-/// `axis` on.
-const Operator align_axes_operator = compound("AlignAxes", expand_align_axes, {2, 2}, "axis");
 
 }  // namespace keener
