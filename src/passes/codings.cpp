@@ -44,7 +44,7 @@ bool only_picks(const Rewriter& graph, const Node& node) {
                               "Squeeze", "Transpose", "Unsqueeze"};
   constexpr int64_t image_rank = 4;
   if (node.op != "MaxPool") return std::ranges::count(movers, node.op) > 0;
-  return node.outputs.size() == 1 && graph.info(node.inputs[0]).rank() <= image_rank;
+  return graph.info(node.inputs[0]).rank() <= image_rank;
 }
 
 ValueId add_zero_point(Rewriter& graph, const Coding& coding) {

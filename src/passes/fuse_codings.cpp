@@ -1,6 +1,6 @@
+#include "ops/formula.h"
 #include "ops/quantized_linear.h"
 #include "passes/codings.h"
-#include "passes/linear.h"
 #include "passes/passes.h"
 
 namespace keener {

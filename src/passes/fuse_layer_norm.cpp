@@ -51,10 +51,7 @@ Rewriter::Replacement fuse_affine(Rewriter& graph, const Node& node) {
     const Dims& shape = graph.info(node.inputs[side]).shape;
     const int64_t axis = normalize_axis(norm->attributes.integer("axis", -1), std::ssize(shape));
     if (graph.info(term).shape != Dims(shape.begin() + axis, shape.end())) continue;
-    std::vector<ValueId> inputs = norm->inputs;
-    inputs.resize(slot + 1, no_value);
-    inputs[slot] = term;
-    return {graph.add(norm->op, inputs, norm->attributes)};
+    return {graph.add(norm->op, with_input(norm->inputs, slot, term), norm->attributes)};
   }
   return {};
 }

@@ -95,11 +95,10 @@ class ByteKeeper {
       const std::optional<ValueId> bytes = quantize_cheaply(graph, writer->inputs[0], shifted);
       twin = bytes ? *bytes : add_conversion(graph, "QuantizeLinear", writer->inputs[0], shifted);
     }
-    std::vector<ValueId> inputs = reader.inputs;
-    inputs.resize(std::max(inputs.size(), zero_input + 1), no_value);
-    inputs[0] = twin;
     const int own_zero = has_zero ? static_cast<int>(widen<int64_t>(zero).front()) : 0;
-    inputs[zero_input] = add_zero_point(graph, {.zero = own_zero + sign_offset});
+    const ValueId shifted_zero = add_zero_point(graph, {.zero = own_zero + sign_offset});
+    std::vector<ValueId> inputs = with_input(reader.inputs, zero_input, shifted_zero);
+    inputs[0] = twin;
     return {graph.add(reader.op, inputs, reader.attributes)};
   }
 

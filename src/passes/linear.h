@@ -47,10 +47,4 @@ inline bool has_epilogue(const Node& linear) {
   return has_activation(linear) || has_residual(linear) || read_rounding(linear.attributes);
 }
 
-inline std::vector<ValueId> with_input(std::vector<ValueId> inputs, std::size_t slot, ValueId id) {
-  if (inputs.size() <= slot) inputs.resize(slot + 1, no_value);
-  inputs[slot] = id;
-  return inputs;
-}
-
 }  // namespace keener

@@ -77,4 +77,11 @@ class Rewriter {
   std::vector<Node> pending_;
 };
 
+/// With `id` at `slot`. Any inputs that were missing before it are left out.
+inline std::vector<ValueId> with_input(std::vector<ValueId> inputs, std::size_t slot, ValueId id) {
+  if (inputs.size() <= slot) inputs.resize(slot + 1, no_value);
+  inputs[slot] = id;
+  return inputs;
+}
+
 }  // namespace keener

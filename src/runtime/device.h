@@ -16,8 +16,6 @@
 
 namespace keener {
 
-struct Graph;
-
 struct StepContext {
   /// The address of each operand's first element; null if it is absent, packed or on a device.
   std::span<void* const> inputs;
