@@ -26,9 +26,7 @@ nb::tuple convert_here(const std::filesystem::path& model, const std::filesystem
   for (const auto& [name, difference, value] : report.differences) {
     differences.append(nb::make_tuple(to_python(name), difference, value));
   }
-  nb::list warnings;
-  for (const std::string& warning : report.warnings) warnings.append(to_python(warning));
-  return nb::make_tuple(differences, warnings);
+  return nb::make_tuple(differences, to_python(report.warnings));
 }
 
 }  // namespace

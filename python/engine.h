@@ -3,7 +3,9 @@
 
 #include <nanobind/nanobind.h>
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "keener/session.h"
 
@@ -11,6 +13,7 @@ namespace keener {
 
 /// Models and paths may hold bytes that are not UTF-8, which nanobind's own conversion refuses.
 nanobind::str to_python(std::string_view text);
+nanobind::list to_python(const std::vector<std::string>& texts);
 
 /// The caller keeps `adapter` alive, since sessions copy their operators without the GIL.
 void add_operator(Options& options, const std::string& name, nanobind::handle adapter);

@@ -45,8 +45,6 @@ nb::dict fields_of(const quantizer::Report& report) {
   for (const auto& [name, op, is_int8, error] : report.layers) {
     layers.append(nb::make_tuple(to_python(name), op, is_int8, error));
   }
-  nb::list warnings;
-  for (const std::string& warning : report.warnings) warnings.append(to_python(warning));
   nb::dict fields;
   fields["method"] = to_python(method_name(report.method));
   fields["calibration_samples"] = report.calibration_samples;
@@ -54,7 +52,7 @@ nb::dict fields_of(const quantizer::Report& report) {
   fields["error"] = report.error;
   fields["agreement"] = report.agreement;
   fields["layers"] = layers;
-  fields["warnings"] = warnings;
+  fields["warnings"] = to_python(report.warnings);
   return fields;
 }
 

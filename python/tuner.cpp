@@ -42,11 +42,7 @@ TuneReport tune_here(const std::filesystem::path& model, const Options& options,
   return report;
 }
 
-nb::list warnings_of(const TuneReport& report) {
-  nb::list warnings;
-  for (const std::string& warning : report.warnings) warnings.append(to_python(warning));
-  return warnings;
-}
+nb::list warnings_of(const TuneReport& report) { return to_python(report.warnings); }
 
 void write_model(const TuneReport& report, const std::filesystem::path& model,
                  const std::filesystem::path& output) {
