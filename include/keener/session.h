@@ -28,6 +28,7 @@ struct Options {
   int threads = 0;
   /// "cpu", "opencl", "opencl:N", "vta" or "vta:URL".
   std::string device = "cpu";
+  /// "f32"; "bf16", which is f32 where the device lacks it; or, on OpenCL, "f16".
   std::string precision = "f32";
   /// Fixes inputs' open dimensions, so that the first run finds its plan ready.
   std::map<std::string, Shape> shapes;
@@ -37,6 +38,7 @@ struct Options {
   /// The most bytes that one run's tensors may take, weights and inputs apart. 0 means the
   /// machine's memory.
   std::size_t memory_limit = 0;
+  /// The caller's own. The session keeps copies of those that the model uses.
   std::vector<CustomOperator> operators;
   /// The caller's own in-order queue. The session then works in it, in its context and on its
   /// device, whatever `device` says.
