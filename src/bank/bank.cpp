@@ -73,12 +73,6 @@ std::vector<Record> Bank::records_for(const Target& target) const {
   return records;
 }
 
-void Bank::save(std::span<const Record> records) {
-  state_->change([&](RecordTable& table) {
-    for (const Record& record : records) table.store(record);
-  });
-}
-
 MergeCounts Bank::merge(std::span<const Record> records,
                         const std::function<bool(const Record&)>& is_outdated) {
   MergeCounts counts;

@@ -35,10 +35,9 @@ class Bank {
 
   // Each of these does all or nothing, even if the process is killed.
 
-  /// Each takes the place of any record for its target and workload.
-  void save(std::span<const Record> records);
-  /// The same, but only if it is the better: from a search that ended, else from one with a larger
-  /// budget, else faster. One that the caller says `is_outdated` is replaced even by a worse.
+  /// Each takes the place of the record for its target and workload if it is the better: from a
+  /// search that ended, else from one with a larger budget, else faster. One that the caller says
+  /// `is_outdated` is replaced even by a worse.
   MergeCounts merge(std::span<const Record> records,
                     const std::function<bool(const Record&)>& is_outdated = {});
   /// Returns those that it erased.

@@ -48,13 +48,13 @@ class Schedules : public testing::Test {
 
 TEST_F(Schedules, ComeFromTheBankUnlessTheCallerChooses) {
   EXPECT_FALSE(fs::exists(options.bank));
-  Bank(options.bank).save({{record}});
+  Bank(options.bank).merge({{record}});
   EXPECT_EQ(first_schedule(FASHION_MODEL), tuned);
   EXPECT_EQ(first_schedule(FASHION_MODEL, &Device::best_guess), guess);
 }
 
 TEST_F(Schedules, LoadingLeavesTheBankClosed) {
-  Bank(options.bank).save({{record}});
+  Bank(options.bank).merge({{record}});
   const Session session(FASHION_MODEL, options);
   for (const auto& entry : fs::directory_iterator("/proc/self/fd")) {
     EXPECT_NE(fs::read_symlink(entry).parent_path(), options.bank);
@@ -93,7 +93,7 @@ TEST_F(Schedules, OneThatSpansOperatorsChangesTheSteps) {
   Schedule other = decision.schedule;
   other.joins ^= 1;
   Bank(options.bank)
-      .save({{{record.target, workload_key(decision.workload), encode_schedule(other)}}});
+      .merge({{{record.target, workload_key(decision.workload), encode_schedule(other)}}});
 
   const ModelReport report = inspect_model(FASHION_MODEL, options);
   EXPECT_THAT(report.subgraphs,
@@ -104,7 +104,7 @@ TEST_F(Schedules, OneThatSpansOperatorsChangesTheSteps) {
 
 TEST_F(Schedules, AnIllegalOneGivesWayToTheBestGuess) {
   record.schedule = "slices block_rows=3";
-  Bank(options.bank).save({{record}});
+  Bank(options.bank).merge({{record}});
   write_tuned_model(FASHION_MODEL, output, {{record}});
   EXPECT_EQ(first_schedule(FASHION_MODEL), guess);
   EXPECT_EQ(first_schedule(output), guess);

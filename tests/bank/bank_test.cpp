@@ -24,7 +24,7 @@ class BankTest : public testing::Test {
     for (int i = 0; i < count; ++i) {
       records.push_back(record_of(std::to_string(i) + std::string(300, 'w')));
     }
-    Bank(folder).save(records);
+    Bank(folder).merge(records);
   }
 
   /// The writer refuses, the reader goes on without it, and neither leaves a trace.
@@ -48,8 +48,11 @@ TEST_F(BankTest, KeepsTheLatestRecordForEachTargetAndWorkload) {
   const Record quoted = record_of("Conv '; DROP TABLE records; --");
   Record one_thread = record_of("Add", 7);
   one_thread.target.threads = 1;
-  Bank(odd).save({{record_of("Add", 1), quoted, one_thread}});
-  Bank(odd).save({{record_of("Add", 2)}});
+  Bank(odd).merge({{record_of("Add", 1), quoted, one_thread}});
+  {
+    Bank again(odd);
+    overwrite(again, {{record_of("Add", 2)}});
+  }
 
   EXPECT_THAT(Bank(odd).records_for(test_target), ElementsAre(record_of("Add", 2), quoted));
   EXPECT_THAT(Bank(odd).records_for(one_thread.target), ElementsAre(one_thread));
@@ -63,7 +66,7 @@ TEST_F(BankTest, StoresOnlyDurationsThatJsonCanCarry) {
   record.tuned_microseconds = std::nan("");
   record.budget_seconds = HUGE_VAL;
   Bank bank(folder);
-  bank.save({{record}});
+  bank.merge({{record}});
   EXPECT_EQ(bank.records_for(test_target).at(0).tuned_microseconds, 0);
   EXPECT_EQ(bank.records_for(test_target).at(0).budget_seconds, std::numeric_limits<double>::max());
 }
@@ -71,8 +74,8 @@ TEST_F(BankTest, StoresOnlyDurationsThatJsonCanCarry) {
 TEST_F(BankTest, AFailedSaveStoresNothing) {
   Bank bank(folder);
   ASSERT_EQ(Sql{file}("ALTER TABLE records ADD COLUMN fussy CHECK (workload != 'Mul')"), "");
-  EXPECT_THROW(bank.save({{record_of("Add"), record_of("Mul")}}), Error);
-  bank.save({{record_of("Sub")}});
+  EXPECT_THROW(bank.merge({{record_of("Add"), record_of("Mul")}}), Error);
+  bank.merge({{record_of("Sub")}});
   EXPECT_THAT(bank.records_for(test_target), ElementsAre(record_of("Sub")));
 }
 
@@ -85,7 +88,7 @@ TEST_F(BankTest, MergeKeepsTheBetterFoundedAndThenTheFaster) {
   Bank bank(folder);
   for (std::size_t held = 0; held < rising.size(); ++held) {
     for (std::size_t offered = 0; offered < rising.size(); ++offered) {
-      bank.save({{rising[held]}});
+      overwrite(bank, {{rising[held]}});
       const MergeCounts counts = bank.merge({{rising[offered]}});
       EXPECT_THAT(bank.records_for(test_target), ElementsAre(rising[std::max(held, offered)]));
       EXPECT_EQ(counts.replaced, offered > held);
@@ -109,7 +112,7 @@ TEST_F(BankTest, ReadingMakesNothing) {
 
 TEST_F(BankTest, ReadersSeeWhatAnOpenWriterHasSaved) {
   Bank bank(folder);
-  bank.save({{record_of("Add")}});
+  bank.merge({{record_of("Add")}});
   fs::create_directory(folder / "linked");
   fs::create_symlink(file, folder / "linked" / "bank.sqlite");
   EXPECT_THAT(stored_in(folder).choices, ElementsAre(Key("Add")));
@@ -121,7 +124,7 @@ TEST_F(BankTest, AReadThatAWriterOvertakesStartsAgain) {
   std::vector<std::size_t> seen;
   read_snapshot(file, {}, [&](sqlite::Database& bank) {
     seen.push_back(select_records(bank, test_target).size());
-    if (seen.size() == 1) Bank(folder).save({{record_of("late")}});
+    if (seen.size() == 1) Bank(folder).merge({{record_of("late")}});
   });
   EXPECT_THAT(seen, ElementsAre(1, 2));
 }
@@ -152,7 +155,7 @@ TEST_F(BankTest, ALaterReleasesIsLeftAlone) {
   {
     Bank open(folder);
     ASSERT_EQ(Sql{file}("PRAGMA user_version = 2"), "");
-    EXPECT_THAT([&] { open.save({{record_of("Add")}}); },
+    EXPECT_THAT([&] { open.merge({{record_of("Add")}}); },
                 refuses(Error::Kind::unsupported, "later release"));
   }
   expect_left_alone("upgrade Keener");

@@ -20,6 +20,11 @@ inline Record record_of(const std::string& workload, int64_t tile_rows = 1) {
           0,           1000};
 }
 
+/// Whatever the bank holds for their workloads.
+inline void overwrite(Bank& bank, std::span<const Record> records) {
+  bank.merge(records, [](const Record& /*held*/) { return true; });
+}
+
 inline StoredSchedules stored_in(const std::filesystem::path& folder) {
   return read_stored_schedules(test_target, folder, {});
 }

@@ -51,7 +51,7 @@ TEST(Version1, BanksOpen) {
   ASSERT_EQ(Sql(scratch.path() / "bank.sqlite")(bank_version_1), "wal");
   EXPECT_EQ(stored_in(scratch.path()).choices, their_choices);
   Bank bank(scratch.path());
-  bank.save({{record_of("Mul")}});
+  bank.merge({{record_of("Mul")}});
   EXPECT_THAT(bank.records_for(test_target), ElementsAre(their_record, record_of("Mul")));
 }
 
@@ -150,7 +150,7 @@ TEST(StoredSchedules, TheBankWinsUnlessTheModelIsNewer) {
   Record elsewhere = dated("older", 3, 9);
   elsewhere.target.threads = 1;
   Bank(scratch.path())
-      .save({{dated("older", 1, 5), dated("same", 1, 5), dated("newer", 1, 5), unreadable}});
+      .merge({{dated("older", 1, 5), dated("same", 1, 5), dated("newer", 1, 5), unreadable}});
   const std::string own =
       records_to_json({{dated("older", 2, 4), dated("same", 2, 5), dated("newer", 2, 6),
                         dated("only", 2, 1), dated("unreadable", 2, 1), elsewhere}});

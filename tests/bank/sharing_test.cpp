@@ -64,7 +64,7 @@ void save_generation(Bank& bank, int writer, int generation) {
   std::vector<Record> batch;
   for (int i = 0; i < batch_size; ++i)
     batch.push_back(record_of(workload_of(writer, i), generation));
-  bank.save(batch);
+  overwrite(bank, batch);
 }
 
 /// The one that all of a writer's records have: 0 if there are none, and -1 if they differ.

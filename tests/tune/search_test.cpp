@@ -224,9 +224,9 @@ TEST_F(Search, GoesOnFromASmallerBudgetAndReplacesWhatIsIllegal) {
         .target = rig.target(), .workload = key, .schedule = schedule, .budget_seconds = budget};
   };
   Bank(folder.path())
-      .save(std::array{record("layer0", "direct block_rows=20", 10),
-                       record("layer1", "direct", 3600),
-                       record("layer2", "direct block_rows=8", 3600)});
+      .merge(std::array{record("layer0", "direct block_rows=20", 10),
+                        record("layer1", "direct", 3600),
+                        record("layer2", "direct block_rows=8", 3600)});
   EXPECT_THAT(run().warnings, IsEmpty());
   EXPECT_THAT(banked(), testing::ElementsAre(13, 10, 8));
 }
