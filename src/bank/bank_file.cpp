@@ -16,8 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view elsewhere = "name another folder with --bank or TUNE_BANK_PATH";
-
 bool forbids_writing(const fs::path& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) return false;
@@ -30,16 +28,16 @@ std::string explanation(const sqlite::Failure& failure) {
   switch (failure.cause()) {
     case busy: return "another process keeps it locked; try again when that has finished";
     case read_only:
-      return fmt::format("it or its folder is read-only; make both writable, or {}", elsewhere);
+      return fmt::format("it or its folder is read-only; make both writable, or {}", try_elsewhere);
     case not_a_database:
-      return fmt::format("it is damaged, or is not a bank; move it away, or {}", elsewhere);
+      return fmt::format("it is damaged, or is not a bank; move it away, or {}", try_elsewhere);
     case damaged:
       return fmt::format("it is damaged ({}); move it away to start a new one, or {}",
-                         failure.what(), elsewhere);
-    case full: return fmt::format("the disk is full; make room, or {}", elsewhere);
+                         failure.what(), try_elsewhere);
+    case full: return fmt::format("the disk is full; make room, or {}", try_elsewhere);
     case other: break;
   }
-  return fmt::format("{}; check its disk and permissions, or {}", failure.what(), elsewhere);
+  return fmt::format("{}; check its disk and permissions, or {}", failure.what(), try_elsewhere);
 }
 
 }  // namespace
@@ -70,7 +68,7 @@ void work_on_bank(const fs::path& file, const std::function<void()>& work) {
                  } catch (const sqlite::Failure& failure) {
                    throw Error(ErrorKind::file, explanation(failure));
                  } catch (const fs::filesystem_error& error) {
-                   fail(ErrorKind::file, "{}; {}", error.code().message(), elsewhere);
+                   fail(ErrorKind::file, "{}; {}", error.code().message(), try_elsewhere);
                  }
                });
 }

@@ -3,8 +3,13 @@
 
 #include <filesystem>
 #include <functional>
+#include <string_view>
 
 namespace keener {
+
+/// The remedy for any trouble with a bank.
+inline constexpr std::string_view try_elsewhere =
+    "name another folder with --bank or TUNE_BANK_PATH";
 
 /// `given` unless it is empty; else TUNE_BANK_PATH, $XDG_CACHE_HOME/keener or ~/.cache/keener.
 std::filesystem::path bank_folder(const std::filesystem::path& given);

@@ -1,5 +1,6 @@
 #include "bank/schema.h"
 
+#include "bank/bank_file.h"
 #include "bank/record_fields.h"
 #include "base/error.h"
 
@@ -71,17 +72,16 @@ bool has_schema(sqlite::Database& database) {
   if (owner == application_id && version > schema_version) {
     fail(ErrorKind::unsupported,
          "a later release wrote it, in version {} of the format, and this one knows up to {}; "
-         "upgrade Keener, or name another folder with --bank or TUNE_BANK_PATH",
-         version, schema_version);
+         "upgrade Keener, or {}",
+         version, schema_version, try_elsewhere);
   }
   if (owner == application_id && version == schema_version) return true;
   if (owner == 0 && version == 0 &&
       database.only_row("SELECT count(*) FROM sqlite_schema").integer(0) == 0) {
     return false;
   }
-  fail(ErrorKind::file,
-       "it is another program's SQLite database; move it away, or name another folder with --bank "
-       "or TUNE_BANK_PATH");
+  fail(ErrorKind::file, "it is another program's SQLite database; move it away, or {}",
+       try_elsewhere);
 }
 
 void create_schema(sqlite::Database& database) {
