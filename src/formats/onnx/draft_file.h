@@ -1,12 +1,12 @@
 // Drafts from files, to files, and to the engine.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <vector>
 
 #include "formats/model_file.h"
 #include "formats/onnx/draft.h"
+#include "formats/onnx/messages.h"
 
 namespace keener::onnx {
 
@@ -21,9 +21,6 @@ DraftFile read_draft(const std::filesystem::path& path);
 
 /// For a model whose nodes are all ONNX's own, with no gaps. Throws on a custom one.
 Draft draft_of(const ModelFile& model);
-
-/// Protobuf's limit, beyond which other runtimes would not open a file.
-inline constexpr std::size_t most_model_bytes = INT32_MAX;
 
 /// Where write_draft puts the weights that do not fit into the model.
 std::filesystem::path data_file_for(const std::filesystem::path& model);

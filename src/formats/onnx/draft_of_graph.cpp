@@ -82,9 +82,7 @@ Draft draft_of(const ModelFile& model) {
   draft.graph.other_fields = Encoder().text(2, model.metadata.graph_name).finish_as_text();
   Encoder fields;
   fields.text(2, "keener");
-  for (const auto& [key, value] : model.metadata.properties) {
-    fields.message(14, Encoder().text(1, key).text(2, value).finish());
-  }
+  for (const auto& [key, value] : model.metadata.properties) fields.entry(14, {key, value});
   draft.other_fields = fields.finish_as_text();
   return draft;
 }

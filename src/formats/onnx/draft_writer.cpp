@@ -30,47 +30,40 @@ Rope encode_tensor(std::string_view name, const Tensor& tensor, DataFile* data) 
   if (data == nullptr || tensor.byte_size() < least_external_bytes) {
     return encoder.lent(9, elements_of(tensor)).finish();
   }
-  const auto entry = [&](std::string_view key, const std::string& value) {
-    encoder.message(13, Encoder().text(1, key).text(2, value).finish());
-  };
   data->bytes.add(std::string((page - data->bytes.size() % page) % page, '\0'));
-  entry("location", data->name);
-  entry("offset", std::to_string(data->bytes.size()));
-  entry("length", std::to_string(tensor.byte_size()));
+  encoder.entry(13, {"location", data->name});
+  encoder.entry(13, {"offset", std::to_string(data->bytes.size())});
+  encoder.entry(13, {"length", std::to_string(tensor.byte_size())});
   data->bytes.borrow(elements_of(tensor));
   return encoder.integer(14, 1).finish();
 }
 
-/// AttributeProto.AttributeType.
-enum KindCode : int64_t {
-  real_code = 1,
-  integer_code,
-  text_code,
-  tensor_code,
-  graph_code,
-  reals_code,
-  integers_code
-};
+Rope finish_attribute(Encoder& encoder, AttributeKind kind) {
+  return encoder.integer(20, static_cast<int64_t>(kind)).finish();
+}
 
 Rope encode_attribute(std::string_view name, const Attribute& value) {
   Encoder encoder;
   encoder.text(1, name);
   if (const auto* number = std::get_if<float>(&value)) {
-    encoder.real(2, *number).integer(20, real_code);
-  } else if (const auto* whole = std::get_if<int64_t>(&value)) {
-    encoder.integer(3, *whole).integer(20, integer_code);
-  } else if (const auto* text = std::get_if<std::string>(&value)) {
-    encoder.text(4, *text).integer(20, text_code);
-  } else if (const auto* tensor = std::get_if<Tensor>(&value)) {
-    encoder.message(5, encode_tensor("", *tensor, nullptr)).integer(20, tensor_code);
-  } else if (const auto* reals = std::get_if<Reals>(&value)) {
-    for (const float item : *reals) encoder.real(7, item);
-    encoder.integer(20, reals_code);
-  } else {
-    for (const int64_t item : std::get<Integers>(value)) encoder.integer(8, item);
-    encoder.integer(20, integers_code);
+    return finish_attribute(encoder.real(2, *number), AttributeKind::real);
   }
-  return encoder.finish();
+  if (const auto* whole = std::get_if<int64_t>(&value)) {
+    return finish_attribute(encoder.integer(3, *whole), AttributeKind::integer);
+  }
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    return finish_attribute(encoder.text(4, *text), AttributeKind::text);
+  }
+  if (const auto* tensor = std::get_if<Tensor>(&value)) {
+    encoder.message(5, encode_tensor("", *tensor, nullptr));
+    return finish_attribute(encoder, AttributeKind::tensor);
+  }
+  if (const auto* reals = std::get_if<Reals>(&value)) {
+    for (const float item : *reals) encoder.real(7, item);
+    return finish_attribute(encoder, AttributeKind::reals);
+  }
+  for (const int64_t item : std::get<Integers>(value)) encoder.integer(8, item);
+  return finish_attribute(encoder, AttributeKind::integers);
 }
 
 Rope encode_graph(const DraftGraph& graph, DataFile* data);
@@ -87,7 +80,7 @@ Rope encode_node(const DraftNode& node, DataFile* data) {
   for (const DraftBody& body : node.bodies) {
     Encoder attribute;
     attribute.text(1, body.attribute).message(6, encode_graph(body.graph, data));
-    encoder.message(5, attribute.integer(20, graph_code).finish());
+    encoder.message(5, finish_attribute(attribute, AttributeKind::graph));
   }
   if (!node.domain.empty()) encoder.text(7, node.domain);
   return encoder.encoded(node.other_fields).finish();
@@ -155,8 +148,7 @@ std::size_t write_draft(const Draft& draft, const std::filesystem::path& path,
 LentDraft::LentDraft(const Draft& draft) {
   Draft bare = draft;
   constants_ = std::exchange(bare.graph.constants, {});
-  const Rope rope = encode_model(bare, nullptr);
-  for (const std::string_view part : rope.parts()) structure_ += part;
+  structure_ = encode_model(bare, nullptr).joined();
 }
 
 ModelFile LentDraft::read() const {

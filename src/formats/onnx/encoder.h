@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "formats/onnx/fields.h"
-#include "formats/onnx/rewrite.h"
+#include "formats/onnx/rope.h"
 
 namespace keener::onnx {
 
@@ -48,13 +48,13 @@ class Encoder {
     return *this;
   }
 
+  Encoder& entry(uint32_t number, const Entry& pair) {
+    return message(number, Encoder().text(1, pair.key).text(2, pair.value).finish());
+  }
+
   Rope finish() { return std::move(flush()); }
 
-  std::string finish_as_text() {
-    std::string bytes;
-    for (const std::string_view part : flush().parts()) bytes += part;
-    return bytes;
-  }
+  std::string finish_as_text() { return flush().joined(); }
 
  private:
   void head(uint32_t number, std::size_t length) {

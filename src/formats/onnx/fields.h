@@ -25,6 +25,20 @@ constexpr uint32_t nested(uint32_t number) {
   return protozero::tag_and_type(number, Wire::length_delimited);
 }
 
+/// AttributeProto.AttributeType, as far as Keener reads it.
+enum class AttributeKind : int64_t {
+  unset,
+  real,
+  integer,
+  text,
+  tensor,
+  graph,
+  reals,
+  integers,
+  texts,
+  type = 13
+};
+
 /// One field of a message.
 struct Field {
   uint32_t key = 0;

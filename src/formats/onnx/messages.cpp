@@ -47,18 +47,6 @@ SparseTensorMessage parse_sparse_tensor(std::string_view bytes) {
   return tensor;
 }
 
-/// AttributeProto.AttributeType, as far as Attribute holds it.
-enum class AttributeKind : int64_t {
-  unset,
-  real,
-  integer,
-  text,
-  reals = 6,
-  integers,
-  texts,
-  type = 13
-};
-
 GraphMessage parse_subgraph(std::string_view bytes, int depth);
 
 AttributeMessage parse_attribute(std::string_view bytes, int depth) {

@@ -16,6 +16,9 @@ namespace keener::onnx {
 /// How deep graphs and calls of functions may lie within each other.
 inline constexpr int max_nesting = 64;
 
+/// Protobuf's limit, beyond which other runtimes would not open a file.
+inline constexpr std::size_t most_model_bytes = INT32_MAX;
+
 struct GraphMessage;
 
 struct Entry {

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
-#include <protozero/buffer_string.hpp>
 
+#include "formats/onnx/encoder.h"
 #include "formats/onnx/fields.h"
 
 namespace keener::onnx {
@@ -14,65 +13,48 @@ enum class Message { model, training, function, graph, node, attribute, sparse_t
 
 struct Nesting {
   Message outer;
-  uint32_t key;
+  uint32_t number;
   Message inner;
 };
 
 /// Every way in onnx.proto from a model to a tensor.
 constexpr auto nestings = std::to_array<Nesting>({
-    {Message::model, nested(7), Message::graph},
-    {Message::model, nested(20), Message::training},
-    {Message::model, nested(25), Message::function},
-    {Message::training, nested(1), Message::graph},
-    {Message::training, nested(2), Message::graph},
-    {Message::function, nested(7), Message::node},
-    {Message::function, nested(11), Message::attribute},
-    {Message::graph, nested(1), Message::node},
-    {Message::graph, nested(5), Message::tensor},
-    {Message::graph, nested(15), Message::sparse_tensor},
-    {Message::node, nested(5), Message::attribute},
-    {Message::attribute, nested(5), Message::tensor},
-    {Message::attribute, nested(6), Message::graph},
-    {Message::attribute, nested(10), Message::tensor},
-    {Message::attribute, nested(11), Message::graph},
-    {Message::attribute, nested(22), Message::sparse_tensor},
-    {Message::attribute, nested(23), Message::sparse_tensor},
-    {Message::sparse_tensor, nested(1), Message::tensor},
-    {Message::sparse_tensor, nested(2), Message::tensor},
+    {Message::model, 7, Message::graph},
+    {Message::model, 20, Message::training},
+    {Message::model, 25, Message::function},
+    {Message::training, 1, Message::graph},
+    {Message::training, 2, Message::graph},
+    {Message::function, 7, Message::node},
+    {Message::function, 11, Message::attribute},
+    {Message::graph, 1, Message::node},
+    {Message::graph, 5, Message::tensor},
+    {Message::graph, 15, Message::sparse_tensor},
+    {Message::node, 5, Message::attribute},
+    {Message::attribute, 5, Message::tensor},
+    {Message::attribute, 6, Message::graph},
+    {Message::attribute, 10, Message::tensor},
+    {Message::attribute, 11, Message::graph},
+    {Message::attribute, 22, Message::sparse_tensor},
+    {Message::attribute, 23, Message::sparse_tensor},
+    {Message::sparse_tensor, 1, Message::tensor},
+    {Message::sparse_tensor, 2, Message::tensor},
 });
 
-constexpr uint32_t metadata_key = nested(14);
-constexpr uint32_t external_data_key = nested(13);
+constexpr uint32_t metadata_field = 14;
+constexpr uint32_t external_data_field = 13;
 
-/// Protobuf's own limits, beyond which other runtimes would not open the file.
+/// Protobuf's own limit, beyond which other runtimes would not open the file.
 constexpr int deepest = 100;
-constexpr std::size_t most_bytes = std::numeric_limits<int32_t>::max();
-
-std::string field_head(uint32_t key, std::size_t length) {
-  std::string head;
-  protozero::add_varint_to_buffer(&head, key);
-  protozero::add_varint_to_buffer(&head, length);
-  return head;
-}
-
-std::string encode_field(uint32_t key, std::string_view bytes) {
-  return field_head(key, bytes.size()).append(bytes);
-}
-
-std::string encode_entry(uint32_t key, const Entry& entry) {
-  return encode_field(key,
-                      encode_field(nested(1), entry.key) + encode_field(nested(2), entry.value));
-}
 
 Rope rewrite_tensor(std::string_view bytes, const Relocate& relocate) {
   const bool is_external = parse_tensor_message(bytes).is_external;
   Rope rope;
   for (Fields field(bytes); field.next();) {
-    const bool is_entry = is_external && field.key == external_data_key;
+    const bool is_entry = is_external && field.key == nested(external_data_field);
     if (const Entry entry = is_entry ? parse_entry(field.bytes) : Entry();
         entry.key == "location") {
       if (const std::string location = relocate(entry.value); location != entry.value) {
-        rope.add(encode_entry(field.key, {entry.key, location}));
+        rope.add(Encoder().entry(external_data_field, {entry.key, location}).finish());
         continue;
       }
     }
@@ -84,8 +66,9 @@ Rope rewrite_tensor(std::string_view bytes, const Relocate& relocate) {
 /// Adds a field of an `outer` message to `rope`.
 void rewrite_field(Rope& rope, const Field& field, Message outer, int depth,
                    const Relocate& relocate) {
-  const auto* const nesting = std::ranges::find_if(
-      nestings, [&](const Nesting& way) { return way.outer == outer && way.key == field.key; });
+  const auto* const nesting = std::ranges::find_if(nestings, [&](const Nesting& way) {
+    return way.outer == outer && nested(way.number) == field.key;
+  });
   if (nesting == nestings.end()) return rope.borrow(field.whole);
   if (depth > deepest) fail(ErrorKind::invalid_model, "its graphs are nested too deeply");
 
@@ -98,34 +81,22 @@ void rewrite_field(Rope& rope, const Field& field, Message outer, int depth,
     }
   }
   if (inner.is_all_borrowed()) return rope.borrow(field.whole);
-  rope.add(field_head(field.key, inner.size()));
-  rope.add(std::move(inner));
+  rope.add(Encoder().message(nesting->number, std::move(inner)).finish());
 }
 
 }  // namespace
-
-void Rope::borrow(std::string_view bytes) {
-  parts_.push_back(bytes);
-  size_ += bytes.size();
-}
-
-void Rope::add(std::string bytes) { borrow(owned_.emplace_back(std::move(bytes))); }
-
-void Rope::add(Rope other) {
-  for (const std::string_view part : other.parts_) borrow(part);
-  owned_.splice(owned_.end(), other.owned_);
-}
 
 Rope rewrite(std::string_view model, const Entry& property, const Relocate& relocate) {
   Rope rope;
   decoding([&] {
     for (Fields field(model); field.next();) {
-      if (field.key == metadata_key && parse_entry(field.bytes).key == property.key) continue;
+      const bool is_metadata = field.key == nested(metadata_field);
+      if (is_metadata && parse_entry(field.bytes).key == property.key) continue;
       rewrite_field(rope, field, Message::model, 1, relocate);
     }
   });
-  rope.add(encode_entry(metadata_key, property));
-  if (rope.size() > most_bytes) {
+  rope.add(Encoder().entry(metadata_field, property).finish());
+  if (rope.size() > most_model_bytes) {
     fail(ErrorKind::unsupported,
          "it would pass protobuf's limit of 2 GiB; save its weights as external data first");
   }

@@ -34,10 +34,7 @@ std::string within(const std::vector<uint32_t>& path, std::string bytes) {
 
 std::string rewritten(const std::string& model, const std::string& suffix = "") {
   const auto relocate = [&](std::string_view location) { return std::string(location) + suffix; };
-  const Rope rope = rewrite(model, {"key", "new"}, relocate);
-  std::string bytes;
-  for (const std::string_view part : rope.parts()) bytes += part;
-  return bytes;
+  return rewrite(model, {"key", "new"}, relocate).joined();
 }
 
 const std::string new_entry = entry(14, "key", "new");
