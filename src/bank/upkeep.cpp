@@ -45,10 +45,6 @@ std::vector<Record> read_source(const fs::path& source) {
 
 /// Whether `path` is, or would be, the database or one of SQLite's files beside it.
 bool belongs_to_bank(const fs::path& path, const fs::path& bank) {
-  const auto without_links = [](const fs::path& any) {
-    std::error_code unreachable;
-    return fs::weakly_canonical(fs::absolute(any, unreachable), unreachable).string();
-  };
   const std::string place = without_links(path);
   const std::string database = without_links(bank);
   return !place.empty() &&

@@ -142,6 +142,11 @@ std::string stamp_of(const std::filesystem::path& path) {
   return stat(path.c_str(), &status) == 0 ? stamp_from(status) : "";
 }
 
+std::filesystem::path without_links(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+}
+
 bool is_under(const std::filesystem::path& path, const std::filesystem::path& folder) {
   return std::ranges::mismatch(folder, path).in1 == folder.end();
 }

@@ -45,6 +45,10 @@ std::filesystem::path cache_folder();
 /// Changes whenever the file is written or replaced. Empty if there is no such file.
 std::string stamp_of(const std::filesystem::path& path);
 
+/// Absolute, whether it exists or not. Empty if it cannot be followed, and then reading or writing
+/// it says why.
+std::filesystem::path without_links(const std::filesystem::path& path);
+
 /// By their spelling, so neither should have links or "..".
 bool is_under(const std::filesystem::path& path, const std::filesystem::path& folder);
 

@@ -11,6 +11,9 @@ namespace keener {
 
 std::string_view trimmed(std::string_view text);
 
+/// Some editors start a UTF-8 file with one.
+std::string_view without_byte_order_mark(std::string_view text);
+
 /// Of ASCII letters alone.
 std::string lower_case(std::string_view text);
 

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "formats/nnef/reader.h"
+#include "formats/staging.h"
 
 namespace keener::converter {
 namespace {
@@ -28,16 +29,6 @@ std::set<fs::path> files_of_model(const fs::path& folder) {
   }
 }
 
-/// Removes what is at its path when it ends.
-struct Staging {
-  fs::path path;
-
-  ~Staging() {
-    std::error_code ignored;
-    fs::remove_all(path, ignored);
-  }
-};
-
 }  // namespace
 
 void check_replaceable(const fs::path& folder) try {
@@ -56,15 +47,16 @@ void check_replaceable(const fs::path& folder) try {
 void write_folder(const nnef::Files& files, const fs::path& folder) try {
   const fs::path target = (fs::weakly_canonical(fs::absolute(folder)) / "").parent_path();
   const Staging staging{target.parent_path() / fmt::format(".keener-{}.partial.nnef", gettid())};
-  fs::create_directory(staging.path);
-  for (const auto& [name, contents] : files) write_file(staging.path / name, {{*contents}});
+  fs::create_directory(staging.path());
+  for (const auto& [name, contents] : files) write_file(staging.path() / name, {{*contents}});
   check_replaceable(folder);
-  if (renameat2(AT_FDCWD, staging.path.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0)
+  if (renameat2(AT_FDCWD, staging.path().c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0) {
     return;
+  }
   // There is nothing to exchange with, or the file system cannot.
-  const Staging old{staging.path.string() + ".old"};
-  if (fs::exists(target)) fs::rename(target, old.path);
-  fs::rename(staging.path, target);
+  const Staging old{staging.path().string() + ".old"};
+  if (fs::exists(target)) fs::rename(target, old.path());
+  fs::rename(staging.path(), target);
 } catch (const fs::filesystem_error& error) {
   fail_on_folder(folder, error.code().message());
 }

@@ -22,8 +22,6 @@ struct Quantization {
   bool operator==(const Quantization&) const = default;
 };
 
-bool is_signed_code(DataType type) { return type <= DataType::int64; }
-
 std::optional<Quantization> quantization_of(const Transcript& transcript, const Node& node) {
   const bool quantizes = node.op == "QuantizeLinear";
   if (!quantizes && node.op != "DequantizeLinear") return std::nullopt;
@@ -62,7 +60,7 @@ std::string line_for(const Quantization& quantization) {
       "symmetric = false)",
       parameter_text(quantization.zeros, quantization.axis),
       parameter_text(quantization.scales, quantization.axis), 8 * size_of(quantization.type),
-      is_signed_code(quantization.type));
+      is_signed_integer(quantization.type));
 }
 
 /// The scale or the zero point, ready to broadcast.
@@ -80,7 +78,7 @@ Term write_quantize(Site& site) {
   codes = site.call("round_to_even", {codes});
   if (site.has(zero_input)) codes = site.call("add", {codes, spread_parameter(site, zero_input)});
   const double count = std::exp2(8 * size_of(site.result_type()));
-  const double lowest = is_signed_code(site.result_type()) ? -count / 2 : 0;
+  const double lowest = is_signed_integer(site.result_type()) ? -count / 2 : 0;
   return site.call("clamp", {codes, site.number(lowest), site.number(lowest + count - 1)});
 }
 

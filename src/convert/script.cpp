@@ -1,5 +1,7 @@
 #include "convert/script.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -213,9 +215,7 @@ WrittenModel Script::finish(const std::vector<Term>& outputs, std::string_view g
 }
 
 std::string list_text(std::span<const int64_t> numbers) {
-  std::vector<std::string> parts;
-  for (const int64_t number : numbers) parts.push_back(std::to_string(number));
-  return '[' + joined_by_commas(parts) + ']';
+  return fmt::format("[{}]", fmt::join(numbers, ", "));
 }
 
 std::string real_text(float number) {

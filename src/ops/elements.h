@@ -26,6 +26,10 @@ constexpr bool is_integer(DataType type) {
   return type >= DataType::int8 && type <= DataType::uint64;
 }
 
+constexpr bool is_signed_integer(DataType type) {
+  return type >= DataType::int8 && type <= DataType::int64;
+}
+
 /// Calls `work` with a zero of the wide type for `type`.
 template <typename Work>
 void with_wide_type(DataType type, const Work& work) {

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "formats/data/npy.h"
+#include "formats/staging.h"
 
 namespace keener {
 namespace {
@@ -32,28 +33,6 @@ std::string file_stem(std::string_view name) {
 void check(const std::error_code& error, const fs::path& path) {
   if (error) fail(ErrorKind::file, "cannot write '{}': {}", path.string(), error.message());
 }
-
-/// A folder inside the target, where files wait until all of them are whole.
-class Staging {
- public:
-  explicit Staging(const fs::path& folder)
-      : path_(folder / fmt::format(".keener-{}.outputs", gettid())) {
-    std::error_code error;
-    fs::create_directories(path_, error);
-    check(error, folder);
-  }
-  Staging(const Staging&) = delete;
-  Staging& operator=(const Staging&) = delete;
-  ~Staging() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
 
 }  // namespace
 
@@ -81,9 +60,11 @@ std::vector<std::string> output_file_names(std::span<const TensorSpec> outputs) 
 
 std::vector<fs::path> write_outputs(const fs::path& folder, std::span<const TensorSpec> outputs,
                                     std::span<const Tensor> tensors) {
-  const Staging staging(folder);
-  std::vector<fs::path> paths;
+  const Staging staging(folder / fmt::format(".keener-{}.outputs", gettid()));
   std::error_code error;
+  fs::create_directories(staging.path(), error);
+  check(error, folder);
+  std::vector<fs::path> paths;
   for (const std::string& file : output_file_names(outputs)) {
     const Tensor& tensor = tensors[paths.size()];
     const fs::path& path = paths.emplace_back(folder / file);

@@ -13,7 +13,6 @@
 namespace keener {
 namespace {
 
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 constexpr std::string_view replacement_character = "\xef\xbf\xbd";
 
 class Utf8Checker {
@@ -47,7 +46,7 @@ std::string_view utf8_text(std::string_view bytes) {
          "line {} is not UTF-8 (perhaps UTF-16 or a Windows code page); save the file as UTF-8",
          std::ranges::count(bytes.substr(0, valid), '\n') + 1);
   }
-  return bytes.substr(bytes.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+  return without_byte_order_mark(bytes);
 }
 
 std::vector<std::string> trimmed_lines(std::string_view bytes) {

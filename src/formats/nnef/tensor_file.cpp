@@ -41,8 +41,6 @@ struct RawHeader {
 };
 static_assert(sizeof(RawHeader) == TensorHeader::size);
 
-bool is_signed_integer(DataType type) { return type >= DataType::int8 && type <= DataType::int64; }
-
 DataType integer_type(int bits, bool is_signed) {
   using enum DataType;
   if (bits <= 8) return is_signed ? int8 : uint8;

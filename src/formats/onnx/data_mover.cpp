@@ -7,12 +7,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Empty if the path cannot be followed, and then reading or writing it says why.
-fs::path without_links(const fs::path& path) {
-  std::error_code ignored;
-  return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-}
-
 fs::path folder_of(const fs::path& file) {
   return without_links(file.has_parent_path() ? file.parent_path() : ".");
 }

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "base/words.h"
+
 namespace keener::onnx {
 namespace {
 
@@ -31,7 +33,7 @@ constexpr auto signatures = std::to_array<Signature>({
 }  // namespace
 
 std::string_view describe_foreign_file(std::string_view bytes) {
-  if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
+  bytes = without_byte_order_mark(bytes);
   const std::size_t first = bytes.find_first_not_of(" \t\r\n");
   const char opening = first != std::string_view::npos ? bytes[first] : ' ';
   for (const auto& [start, description, offset] : signatures) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/words.h"
 #include "ops/elements.h"
 #include "ops/operator.h"
 #include "ops/random.h"
@@ -10,19 +11,10 @@
 namespace keener::onnx {
 namespace {
 
-bool has_word(std::string_view words, std::string_view word) {
-  while (!words.empty()) {
-    const std::string_view next = words.substr(0, words.find(' '));
-    if (next == word) return true;
-    words.remove_prefix(std::min(next.size() + 1, words.size()));
-  }
-  return false;
-}
-
 /// An attribute that nothing reads could change the meaning, so it is refused and not ignored.
 void require_form(const Node& node, const Lowering& form) {
   for (const auto& [name, value] : node.attributes.entries()) {
-    if (!has_word(form.attributes, name)) {
+    if (std::ranges::count(split(form.attributes, " "), name) == 0) {
       fail(ErrorKind::unsupported, "the attribute '{}' is not supported", name);
     }
   }

@@ -1,5 +1,6 @@
 #include "openvx/models/custom.h"
 
+#include "base/words.h"
 #include "formats/nnef/container.h"
 #include "formats/nnef/language/parser.h"
 #include "openvx/graph/catalog.h"
@@ -140,7 +141,7 @@ std::vector<CustomOperator> custom_operators(Context& context, const std::filesy
   // The engine's attributes have neither the order nor the types that were declared.
   const auto graph = nnef::open_container(model)->find(std::string(nnef::graph_file));
   if (!graph) return {};
-  const nnef::Source source{graph->path, nnef::without_byte_order_mark(graph->bytes)};
+  const nnef::Source source{graph->path, without_byte_order_mark(graph->bytes)};
   std::vector<CustomOperator> operators;
   for (const nnef::Fragment& fragment : nnef::parse_document(source).fragments) {
     const auto found = kernels.find(fragment.name());

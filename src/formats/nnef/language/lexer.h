@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/words.h"
 #include "formats/nnef/language/source.h"
 
 namespace keener::nnef {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/words.h"
+
 namespace keener::nnef {
 namespace {
 
@@ -40,11 +42,6 @@ std::string shown(std::string_view text) {
 }
 
 }  // namespace
-
-std::string_view without_byte_order_mark(std::string_view text) {
-  constexpr std::string_view mark = "\xef\xbb\xbf";
-  return text.substr(text.starts_with(mark) ? mark.size() : 0);
-}
 
 std::string Place::position() const {
   const CutLine line = line_of(*this);

@@ -40,6 +40,4 @@ template <typename... Values>
               place.annotated(fmt::vformat(format, fmt::make_format_args(values...))));
 }
 
-std::string_view without_byte_order_mark(std::string_view text);
-
 }  // namespace keener::nnef

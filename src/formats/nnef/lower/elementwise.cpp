@@ -1,7 +1,6 @@
 // Element-wise operations and activations.
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "formats/nnef/counterparts.h"
 #include "formats/nnef/lower/operations.h"
@@ -85,9 +84,7 @@ Expr inverse_square(const Expr& x, const Arguments& /*call*/) { return (x * x).t
 Expr inverse_root(const Expr& x, const Arguments& /*call*/) {
   return x.then("Sqrt").then("Reciprocal");
 }
-Expr binary_logarithm(const Expr& x, const Arguments& /*call*/) {
-  return x.then("Log") / std::numbers::ln2;
-}
+Expr binary_logarithm(const Expr& x, const Arguments& /*call*/) { return log2_of(x); }
 Expr silu(const Expr& x, const Arguments& /*call*/) { return x * x.then("Sigmoid"); }
 /// As the standard writes it and Khronos's interpreter runs it, which is not the exact GELU.
 Expr gelu(const Expr& x, const Arguments& /*call*/) { return x * (x * 1.702).then("Sigmoid"); }

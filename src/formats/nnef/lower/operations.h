@@ -2,6 +2,8 @@
 // graph, and `update`, are the reader's.
 #pragma once
 
+#include <numbers>
+
 #include "formats/nnef/lower/arguments.h"
 
 namespace keener::nnef {
@@ -33,5 +35,7 @@ const Operation* find_operation(std::string_view name);
 
 /// NNEF's `round`, which takes halves upwards.
 inline Expr rounded(const Expr& x) { return (x + 0.5).then("Floor"); }
+
+inline Expr log2_of(const Expr& x) { return x.then("Log") / std::numbers::ln2; }
 
 }  // namespace keener::nnef

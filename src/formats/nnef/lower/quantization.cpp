@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "formats/nnef/lower/operations.h"
 #include "ops/elements.h"
@@ -29,8 +28,6 @@ Levels levels_of(const Arguments& call) {
 Expr clamped(const Expr& x, const Expr& least, const Expr& most) {
   return x.then("Min", {most}).then("Max", {least});
 }
-
-Expr log2_of(const Expr& x) { return x.then("Log") / std::numbers::ln2; }
 
 Expr power_of_two(const Expr& exponent) { return exponent.scalar(2).then("Pow", {exponent}); }
 
