@@ -3,7 +3,6 @@
 
 #include <map>
 #include <string>
-#include <vector>
 
 #include "bank/bank.h"
 #include "tune/tune.h"

@@ -20,4 +20,8 @@ SurveyedPlan survey_plan(const Plan& plan, const SizedGraph& graph, const Device
 /// Null if it has none with that key.
 const Site* find_site(const Survey& survey, std::string_view key);
 
+[[nodiscard]] inline bool is_subgraph(const Site& site) {
+  return site.op == pipeline_op || site.op == fusion_op || site.op == batch_slices_op;
+}
+
 }  // namespace keener

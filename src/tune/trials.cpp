@@ -20,12 +20,12 @@ int width_for(const Specimen& specimen) {
   return bytes > ample_bytes ? 1 : 3;
 }
 
-}  // namespace
-
 Choices with_lineup(Choices choices, std::span<const Challenge> lineup) {
   for (const Challenge& challenge : lineup) choices[challenge.key] = challenge.schedule;
   return choices;
 }
+
+}  // namespace
 
 std::vector<double> seconds_of(const Timing& timing, std::span<const int64_t> steps) {
   std::vector<double> sums;

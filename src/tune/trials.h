@@ -21,8 +21,6 @@ struct Challenge {
 /// Challenges to different sites, which one plan tries together.
 using Lineup = std::vector<Challenge>;
 
-Choices with_lineup(Choices choices, std::span<const Challenge> lineup);
-
 /// The time that these steps took in each round.
 std::vector<double> seconds_of(const Timing& timing, std::span<const int64_t> steps);
 std::vector<double> total_seconds(const Timing& timing);

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "tune/search.h"
 #include "tune/specimens.h"
+#include "tune/survey.h"
 #include "tune/verdict.h"
 
 namespace keener {

@@ -34,8 +34,4 @@ Verdict judge(Trials& trials, Findings& findings, Pace& pace, double seconds, Do
 std::vector<TunedLayer> layers_of(const Verdict& verdict, const Specimen& specimen,
                                   const Findings& findings);
 
-[[nodiscard]] inline bool is_subgraph(const Site& site) {
-  return site.op == pipeline_op || site.op == fusion_op || site.op == batch_slices_op;
-}
-
 }  // namespace keener

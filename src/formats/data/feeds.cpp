@@ -1,6 +1,5 @@
 #include "formats/data/feeds.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <vector>
 

@@ -13,6 +13,9 @@
 namespace keener {
 namespace {
 
+/// Above the largest camera sensors' 200 million. A larger image is refused from its header.
+constexpr int64_t max_image_pixels = 250'000'000;
+
 /// What to do to the stored pixels, in this order.
 struct Correction {
   bool transpose = false;

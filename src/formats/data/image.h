@@ -8,8 +8,6 @@
 
 namespace keener {
 
-/// Above the largest camera sensors' 200 million. A larger image is refused from its header.
-inline constexpr std::int64_t max_image_pixels = 250'000'000;
 inline constexpr std::int64_t rgb_channels = 3;
 
 bool is_jpeg(std::string_view bytes);

@@ -1,5 +1,4 @@
 // The numbers of fields are those of onnx.proto.
-#include <algorithm>
 
 #include "formats/onnx/draft_file.h"
 #include "formats/onnx/encoder.h"

@@ -15,6 +15,9 @@
 namespace keener::onnx {
 namespace {
 
+/// The most nodes that a model may have, with its functions written out.
+constexpr int64_t max_nodes = 1'000'000;
+
 Tensor literal_tensor(const Attribute& value) {
   if (const auto* number = std::get_if<int64_t>(&value))
     return Tensor::from<int64_t>({}, {*number});

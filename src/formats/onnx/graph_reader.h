@@ -6,9 +6,6 @@
 
 namespace keener::onnx {
 
-/// The most nodes that a model may have, with its functions written out.
-inline constexpr int64_t max_nodes = 1'000'000;
-
 /// All but the metadata. The model has a graph.
 ModelFile read_graph(const ModelMessage& model, TensorReader tensors,
                      std::span<const CustomOperator> operators);

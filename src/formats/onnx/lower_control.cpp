@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "formats/onnx/translate.h"
 #include "ops/control.h"
-#include "ops/operator.h"
 
 namespace keener::onnx {
 namespace {

@@ -15,6 +15,6 @@ Metadata read_metadata(std::string_view bytes);
 
 /// `path` says where external data is looked for. It is empty for a model in memory.
 ModelFile read(const Stored& model, const std::filesystem::path& path,
-               std::span<const CustomOperator> operators = {});
+               std::span<const CustomOperator> operators);
 
 }  // namespace keener::onnx

@@ -1,7 +1,6 @@
 // The tree of a document. It points into the text that it was parsed from.
 #pragma once
 
-#include <optional>
 #include <string_view>
 #include <vector>
 

@@ -55,11 +55,12 @@ class Taps {
   Expr offsets_;
 };
 
-Expr gathered_taps(const Arguments& call, Border last_allowed, const auto& positions_in) {
+Expr gathered_taps(const Arguments& call, const auto& positions_in) {
   Builder& builder = call.builder();
   const Expr x = call.tensor("input");
   Window window = forward_window(call, x);
-  const Border border = read_border(call, last_allowed);
+  // Even for `sample`: the standard's own max_pool samples with an ignored border.
+  const Border border = read_border(call, Border::ignore);
   const Expr padded =
       with_padding_of(builder, x, window, border, border == Border::ignore ? -INFINITY : 0);
   const Taps taps(builder, window);
@@ -67,7 +68,7 @@ Expr gathered_taps(const Arguments& call, Border last_allowed, const auto& posit
 }
 
 Lowered lower_argmax_pool(const Arguments& call) {
-  const Expr windows = gathered_taps(call, Border::ignore, std::mem_fn(&Taps::all));
+  const Expr windows = gathered_taps(call, std::mem_fn(&Taps::all));
   return {windows.then("ArgMax", {}, {{"axis", -1}, {"keepdims", int64_t{0}}})};
 }
 
@@ -76,8 +77,7 @@ Lowered lower_max_pool_with_index(const Arguments& call) {
 }
 
 Lowered lower_sample(const Arguments& call) {
-  // The standard's own max_pool samples with an ignored border.
-  return {gathered_taps(call, Border::ignore, [&](const Taps& taps) { return taps.chosen(call); })};
+  return {gathered_taps(call, [&](const Taps& taps) { return taps.chosen(call); })};
 }
 
 Lowered lower_desample(const Arguments& call) {
