@@ -80,15 +80,15 @@ constexpr auto methods = std::to_array<Method>({
 
 /// Throws before there is an Inference to count the failure, and otherwise only after counting it.
 std::shared_ptr<Inference> start_inference(Service& service, std::string_view message,
-                                           const Arrival& arrival, const Respond& respond) {
+                                           const CallTimes& times, const Respond& respond) {
   const InferAddress address = address_of(message);
   auto inference =
-      std::make_shared<Inference>(service, address.model, address.version, arrival.time);
+      std::make_shared<Inference>(service, address.model, address.version, times.arrival);
   try {
     if (service.gate.is_draining) throw Failure(Refusal::draining);
     const auto charge = std::make_shared<ByteBudget::Charge>(service.gate.memory);
     charge->require_room(message.size());
-    inference->accept(decode_infer_request(message), arrival.give_up_at);
+    inference->accept(decode_infer_request(message), times.give_up_at);
     for (const Request::Input& input : inference->request_inputs()) charge->add(input.byte_size());
     const auto encoded = std::make_shared<std::string>();
     inference->submit({[encoded](const Reply& reply) { *encoded = encode_infer_response(reply); },
@@ -120,7 +120,7 @@ const Method& find_method(std::string_view path) {
 }
 
 std::shared_ptr<Inference> answer(Service& service, const Method& method, std::string_view message,
-                                  const Arrival& arrival, const Respond& respond) {
+                                  const CallTimes& times, const Respond& respond) {
   Respond finish = respond;
   try {
     const std::size_t limit =
@@ -138,7 +138,7 @@ std::shared_ptr<Inference> answer(Service& service, const Method& method, std::s
       return nullptr;
     }
     if (method.is_stream) finish = within_stream(respond, address_of(message).id);
-    return start_inference(service, message, arrival, finish);
+    return start_inference(service, message, times, finish);
   } catch (const std::exception&) {
     finish("", Failure::from_current_exception());
     return nullptr;

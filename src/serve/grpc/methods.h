@@ -23,14 +23,14 @@ struct Method {
 /// Throws a Failure if there is none.
 const Method& find_method(std::string_view path);
 
-struct Arrival {
-  Time time;
+struct CallTimes {
+  Time arrival;
   /// The call's own deadline.
   Time give_up_at = never;
 };
 
 /// Calls `respond`, now or later. Returns the inference, if one is under way.
 std::shared_ptr<Inference> answer(Service& service, const Method& method, std::string_view message,
-                                  const Arrival& arrival, const Respond& respond);
+                                  const CallTimes& times, const Respond& respond);
 
 }  // namespace keener::serve
