@@ -54,6 +54,6 @@ Descriptor connect_to(const Address& address, int port, const Patience& patience
 /// What the errno of a failed bind or listen means. `flag` is the one that chooses the port.
 std::string listening_problem(int error, std::string_view flag);
 /// For after gRPC has failed to, and kept the reason to itself.
-std::string why_cannot_listen(const Address& address, int port, std::string_view flag = "--port");
+std::string why_cannot_listen(const Address& address, int port, std::string_view flag);
 
 }  // namespace keener::net

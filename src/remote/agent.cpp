@@ -74,7 +74,7 @@ class Agent::Server : public wire::Agent::Service {
     server_ = builder.RegisterService(this).BuildAndStart();
     if (!server_) {
       fail(ErrorKind::file, "cannot listen on {}: {}", place,
-           net::why_cannot_listen(options_.address, options_.port));
+           net::why_cannot_listen(options_.address, options_.port, "--port"));
     }
   }
 

@@ -18,7 +18,7 @@ void load_all(Service& service, const std::function<bool()>& is_interrupted) {
   std::future<std::optional<Failure>> result = scanned->get_future();
   service.repository.rescan([scanned](const auto& failure) { scanned->set_value(failure); });
   while (result.wait_for(look_interval) != std::future_status::ready) {
-    if (is_interrupted && is_interrupted()) fail(ErrorKind::cancelled, "stopped while loading");
+    if (is_interrupted()) fail(ErrorKind::cancelled, "stopped while loading");
   }
   if (const std::optional<Failure> failure = result.get()) throw Failure(*failure);
 }
@@ -80,9 +80,9 @@ void Server::rescan() {
 
 bool Server::drain(const std::function<bool()>& is_interrupted) {
   parts_->service.gate.is_draining = true;
-  const Time give_up_at = Clock::now() + parts_->service.settings.drain_timeout;
+  const Time give_up_at = Clock::now() + drain_timeout;
   while (parts_->http.is_busy() || (parts_->grpc && parts_->grpc->is_busy())) {
-    if (Clock::now() > give_up_at || (is_interrupted && is_interrupted())) return false;
+    if (Clock::now() > give_up_at || is_interrupted()) return false;
     std::this_thread::sleep_for(look_interval);
   }
   return true;

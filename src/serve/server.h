@@ -14,7 +14,7 @@ class Server {
  public:
   /// Loads and warms the models, and only then listens. Throws if it has nothing to serve.
   /// `is_interrupted` is asked meanwhile; true makes it throw a cancelled Error.
-  explicit Server(Settings settings, const std::function<bool()>& is_interrupted = {});
+  Server(Settings settings, const std::function<bool()>& is_interrupted);
   /// Drops whatever work is left.
   ~Server();
 
@@ -26,7 +26,7 @@ class Server {
 
   /// Refuses new work, and waits for the rest to be answered, for the drain timeout, or until
   /// `is_interrupted`. False if some is left.
-  bool drain(const std::function<bool()>& is_interrupted = {});
+  bool drain(const std::function<bool()>& is_interrupted);
 
  private:
   struct Parts;

@@ -1,4 +1,4 @@
-// What the operator chooses, and the limits that are fixed. docs/serving.md states them all.
+// What the operator chooses, and the limits that are fixed, which docs/serving.md states.
 #pragma once
 
 #include <filesystem>
@@ -19,6 +19,8 @@ inline constexpr std::size_t max_control_bytes = 1 << 20;
 inline constexpr std::size_t max_json_depth = 40;
 /// For each of a request's inputs, outputs and parameters.
 inline constexpr std::size_t max_list_length = 4096;
+/// How long a server that is stopping waits for the requests under way.
+inline constexpr std::chrono::seconds drain_timeout{30};
 /// How often the listeners look for clients that have stalled or left.
 inline constexpr std::chrono::milliseconds sweep_interval{200};
 
@@ -69,7 +71,6 @@ struct Settings : GateSettings {
   /// For requests that have no timeout of their own.
   std::optional<Duration> deadline;
   std::size_t max_queue = 1024;
-  Duration drain_timeout = std::chrono::seconds(30);
 
   Log log = [](const std::string& /*line*/) {};
 };

@@ -179,7 +179,7 @@ Day simulate(int cores, double load, Duration length) {
       EXPECT_LE(busy += turn->threads, cores);
     }
   }
-  EXPECT_TRUE(machine.policy.is_idle());
+  EXPECT_EQ(machine.policy.waiting(), 0);
   return day;
 }
 

@@ -24,7 +24,6 @@ struct Outcome {
   std::optional<Failure> failure;
   Time start;
   Time end;
-  int threads = 0;
   /// The jobs that shared the run, and which of them this is.
   std::size_t merged = 1;
   std::size_t place = 0;

@@ -72,7 +72,7 @@ std::vector<Tensor> stacked_inputs(std::span<Job* const> jobs) {
 }
 
 Outcome run_once(std::span<Job* const> jobs, ThreadPool& threads) {
-  Outcome outcome{.start = Clock::now(), .threads = threads.budget(), .merged = jobs.size()};
+  Outcome outcome{.start = Clock::now(), .merged = jobs.size()};
   const StopCheck all_have_left = [&] {
     return std::ranges::all_of(jobs, [](const Job* job) { return job->is_abandoned.load(); });
   };

@@ -68,7 +68,6 @@ class Policy {
   [[nodiscard]] Time next_expiry() const;
 
   [[nodiscard]] std::size_t waiting() const { return queue_.size(); }
-  [[nodiscard]] bool is_idle() const { return queue_.empty() && turns_.empty(); }
 
  private:
   using Queue = std::deque<std::shared_ptr<Ticket>>;

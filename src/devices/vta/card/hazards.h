@@ -13,7 +13,7 @@ enum class Access { read, write };
 /// Each worker does its own tasks in order. Tasks are shown in an order in which they may run.
 class Hazards {
  public:
-  explicit Hazards(int64_t rows = 0) : rows_(rows) {}
+  explicit Hazards(int64_t rows) : rows_(rows) {}
 
   /// Returns the first of them.
   int64_t add_rows(int64_t count) {
