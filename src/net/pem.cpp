@@ -53,7 +53,7 @@ Key try_key(std::string_view pem, Unlocking& unlocking) {
 }  // namespace
 
 std::string read_pem_file(const std::filesystem::path& path) {
-  const Owned<BIO, BIO_free> file(BIO_new_file(path.c_str(), "rbe"));
+  const Stream file(BIO_new_file(path.c_str(), "rbe"));
   std::string text(max_file_bytes + 1, '\0');
   const int size = file ? BIO_read(file.get(), text.data(), static_cast<int>(text.size())) : -1;
   const int cause = errno;

@@ -26,4 +26,6 @@ inline double in_milliseconds(Duration duration) {
   return std::chrono::duration<double, std::milli>(duration).count();
 }
 
+inline double in_microseconds(Duration duration) { return in_milliseconds(duration) * 1e3; }
+
 }  // namespace keener::serve

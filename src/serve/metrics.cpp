@@ -17,8 +17,6 @@ Labels with_label(Labels labels, const char* name, const char* value) {
   return labels;
 }
 
-double in_microseconds(Duration duration) { return in_milliseconds(duration) * 1e3; }
-
 class Families {
  public:
   void counter(const std::string& name, const char* help, const Labels& labels, auto value) {

@@ -23,7 +23,7 @@ void ModelTally::add(const Success& success) {
     const Duration duration = success.durations[phase];
     counts_.phases[phase].add(duration);
     if (batch != nullptr) (*batch)[phase].add(duration);
-    const auto bound = std::ranges::lower_bound(bucket_bounds, in_milliseconds(duration) * 1e3);
+    const auto bound = std::ranges::lower_bound(bucket_bounds, in_microseconds(duration));
     ++counts_.buckets[phase][bound - bucket_bounds.begin()];
   }
   counts_.rows += success.rows;

@@ -22,6 +22,10 @@ std::size_t all_at_once(const error_code& error, std::size_t /*sent*/) {
   return error ? 0 : SIZE_MAX;
 }
 
+[[noreturn]] void refuse_long_header() {
+  throw Garbled(431, fmt::format("the header is over the limit of {} bytes", max_header_bytes));
+}
+
 }  // namespace
 
 /// Keeps only the fields that matter here. Only a chunked body passes through it.
@@ -97,9 +101,7 @@ awaitable<void> Channel::shake_hands() {
 
 awaitable<void> Channel::fill_buffer() {
   const std::size_t kept = buffered_.size();
-  if (kept == buffer_.size()) {
-    throw Garbled(431, fmt::format("the header is over the limit of {} bytes", max_header_bytes));
-  }
+  if (kept == buffer_.size()) refuse_long_header();
   if (kept > 0) std::memmove(buffer_.data(), buffered_.data(), kept);
   const std::size_t count = co_await receive(std::span(buffer_).subspan(kept));
   buffered_ = {buffer_.data(), kept + count};
@@ -110,9 +112,7 @@ bool Channel::parse_buffered() {
   error_code error;
   buffered_.remove_prefix(parser_->put(asio::buffer(buffered_), error));
   if (!error || error == http::error::need_more) return !error;
-  if (error == http::error::header_limit) {
-    throw Garbled(431, fmt::format("the header is over the limit of {} bytes", max_header_bytes));
-  }
+  if (error == http::error::header_limit) refuse_long_header();
   if (error == http::error::body_limit) {
     throw Garbled(413, fmt::format("the body is over the limit of {} bytes, which --max-body sets",
                                    settings_.max_body_bytes));

@@ -1,11 +1,11 @@
 #include "serve/models/sources.h"
 
 #include <algorithm>
-#include <charconv>
 #include <vector>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/words.h"
 #include "formats/model_names.h"
 #include "formats/nnef/container.h"
 
@@ -85,8 +85,7 @@ std::map<std::int64_t, fs::path> find_versions(const fs::path& folder) {
   std::map<std::int64_t, fs::path> versions;
   for (const fs::path& entry : entries_of(folder)) {
     const std::string name = entry.filename();
-    std::int64_t number = -1;
-    std::from_chars(name.data(), name.data() + name.size(), number);
+    const std::int64_t number = whole_number(name).value_or(-1);
     if (number >= 0 && std::to_string(number) == name && is_folder(entry)) versions[number] = entry;
   }
   return versions;
