@@ -92,6 +92,13 @@ void check(cl_int status, std::string_view action) {
   fail(ErrorKind::device, "cannot {}: the OpenCL driver gives {}", action, status_name(status));
 }
 
+cl_ulong nanoseconds_of(cl_event event) {
+  const auto clock = [&](cl_profiling_info moment) {
+    return ask<cl_ulong>(library().clGetEventProfilingInfo, event, moment);
+  };
+  return clock(CL_PROFILING_COMMAND_END) - clock(CL_PROFILING_COMMAND_START);
+}
+
 void Release::operator()(cl_command_queue queue) const noexcept {
   release(&Library::clReleaseCommandQueue, queue);
 }

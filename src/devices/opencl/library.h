@@ -104,4 +104,7 @@ Value ask(Function function, Arguments... arguments) {
   return value;
 }
 
+/// How long a finished command of a timed queue ran, by the device's clock.
+cl_ulong nanoseconds_of(cl_event event);
+
 }  // namespace keener::opencl

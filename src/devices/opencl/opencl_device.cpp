@@ -68,7 +68,7 @@ class OpenClDevice : public Device, DeviceMemory {
   static const Implementation& implementation_of(const Workload& workload) {
     if (const Implementation* found = find_implementation(workload)) return *found;
     // It was taken before its output turned out to be part of something larger.
-    fail(ErrorKind::unsupported, "a tensor spans more elements than the OpenCL kernels count");
+    fail_as_unaddressable();
   }
 
   [[nodiscard]] std::vector<Way> ways_for(const Workload& workload) const {

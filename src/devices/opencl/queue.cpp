@@ -55,9 +55,7 @@ void CommandQueue::download(DeviceAddress source, void* target, DataType type, i
 
 void CommandQueue::convert(DeviceAddress source, DeviceAddress target, int64_t count,
                            bool narrows) {
-  if (count > most_elements) {
-    fail(ErrorKind::unsupported, "{} elements are more than the OpenCL kernels count", count);
-  }
+  require_countable(count);
   const int64_t group = std::min<int64_t>(machine_.hardware().largest_group, 256);
   std::shared_ptr<Kernel>& kernel = narrows ? narrow_ : widen_;
   if (!kernel) {
@@ -144,14 +142,9 @@ void CommandQueue::start_timing() {
 }
 
 std::chrono::nanoseconds CommandQueue::stop_timing() {
-  const auto clock = [](const Owned<cl_event>& event, cl_profiling_info moment) {
-    return ask<cl_ulong>(library().clGetEventProfilingInfo, event.get(), moment);
-  };
   // The gaps between commands are left out, since some drivers compile there.
   cl_ulong total = 0;
-  for (const Owned<cl_event>& event : events_) {
-    total += clock(event, CL_PROFILING_COMMAND_END) - clock(event, CL_PROFILING_COMMAND_START);
-  }
+  for (const Owned<cl_event>& event : events_) total += nanoseconds_of(event.get());
   events_.clear();
   is_timing_ = false;
   return std::chrono::nanoseconds(total);

@@ -80,9 +80,7 @@ Array Recipe::table(const Tensor& tensor) {
 }
 
 void Recipe::add(const KernelCall& call, int64_t groups, int64_t count) {
-  if (count > most_elements) {
-    fail(ErrorKind::unsupported, "{} elements are more than the OpenCL kernels count", count);
-  }
+  require_countable(count);
   launches_.push_back({machine.context->kernel(call.finish()),
                        call.arrays,
                        {static_cast<std::size_t>(groups * call.group_size())},

@@ -22,10 +22,7 @@ Peaks measure_peaks(std::size_t index, std::span<const int64_t> sizes) {
             "start a kernel");
       const Owned<cl_event> event(handle);
       check(library().clFinish(queue.get()), "finish the run");
-      const auto clock = [&](cl_profiling_info moment) {
-        return ask<cl_ulong>(library().clGetEventProfilingInfo, handle, moment);
-      };
-      least = std::min(least, clock(CL_PROFILING_COMMAND_END) - clock(CL_PROFILING_COMMAND_START));
+      least = std::min(least, nanoseconds_of(handle));
     }
     return 1e-9 * static_cast<double>(std::max<cl_ulong>(least, 1));
   };

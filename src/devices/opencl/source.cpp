@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstdlib>
 
-#include "base/arithmetic.h"
+#include "base/error.h"
 
 namespace keener::opencl {
 namespace {
@@ -36,6 +36,15 @@ bool is_addressable(const Layout& layout) {
   return layout.size() <= most_elements && reach <= most_elements;
 }
 
+void require_countable(int64_t elements) {
+  if (elements <= most_elements) return;
+  fail(ErrorKind::unsupported, "{} elements are more than the OpenCL kernels count", elements);
+}
+
+void fail_as_unaddressable() {
+  fail(ErrorKind::unsupported, "a tensor spans more elements than the OpenCL kernels count");
+}
+
 std::string float_text(float value) {
   return fmt::format("as_float({:#x}u)", std::bit_cast<std::uint32_t>(value));
 }
@@ -59,9 +68,7 @@ Source& Source::define(std::string_view name, int64_t number) {
 }
 
 Source& Source::define_offsets(std::string_view name, const Layout& layout) {
-  if (!is_addressable(layout)) {
-    fail(ErrorKind::unsupported, "a tensor spans more elements than the OpenCL kernels count");
-  }
+  if (!is_addressable(layout)) fail_as_unaddressable();
   const Layout merged = merged_in_sequence(layout);
   std::string sum = "0";
   int64_t inner = 1;

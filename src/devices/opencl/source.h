@@ -16,6 +16,10 @@ inline constexpr int64_t most_elements = INT32_MAX - (1 << 20);
 /// Whether kernels can count its elements, and the distances between them.
 bool is_addressable(const Layout& layout);
 
+/// Throws unless kernels can count so many.
+void require_countable(int64_t elements);
+[[noreturn]] void fail_as_unaddressable();
+
 /// The text of kernels/NAME.cl. The build writes this function.
 std::string_view embedded_file(std::string_view name);
 
