@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "devices/vta/card/stream.h"
 
 namespace keener::vta {
 namespace {
@@ -115,10 +116,7 @@ void Core::require_rows(const Sweep& sweep, int MicroOp::* index, Buffer buffer)
   const int last = std::ranges::max(own, {}, index).*index +
                    (sweep.outer.count - 1) * sweep.outer.factors.*index +
                    (sweep.inner.count - 1) * sweep.inner.factors.*index;
-  const BufferFacts& facts = facts_of(buffer);
-  if (last < facts.rows) return;
-  fail(ErrorKind::invalid_input, "it reaches row {} of {}, which has {}", last, facts.name,
-       facts.rows);
+  require_row(buffer, last);
 }
 
 void Core::multiply(const Sweep& sweep) {

@@ -21,11 +21,7 @@ void check_transfer(const Instruction& instruction, int64_t memory_bytes) {
       transfer.y_pad.before + transfer.y_pad.after + transfer.padded_width() != transfer.x_size) {
     fail(bad_program, "a STORE cannot pad");
   }
-  const BufferFacts& buffer = facts_of(transfer.buffer);
-  if (transfer.sram_base + transfer.rows() > buffer.rows) {
-    fail(bad_program, "it reaches row {} of {}, which has {}",
-         transfer.sram_base + transfer.rows() - 1, buffer.name, buffer.rows);
-  }
+  require_row(transfer.buffer, transfer.sram_base + transfer.rows() - 1);
   if (transfer.y_size == 0) return;
   const int64_t end = transfer.address(transfer.y_size - 1) + transfer.line_bytes();
   if (transfer.address(0) < lowest_address || end > memory_bytes) {
@@ -45,10 +41,7 @@ void check_fields(const Instruction& instruction, int64_t memory_bytes) {
   check_transfer(instruction, memory_bytes);
   const Sweep& sweep = instruction.sweep;
   if (sweep.operation > Operation::multiply) fail(bad_program, "there is no such ALU operation");
-  const int64_t micro_ops = facts_of(Buffer::micro_ops).rows;
-  if (sweep.steps() > 0 && sweep.end_micro_op > micro_ops) {
-    fail(bad_program, "it reaches row {} of UOP, which has {}", sweep.end_micro_op - 1, micro_ops);
-  }
+  if (sweep.steps() > 0) require_row(Buffer::micro_ops, sweep.end_micro_op - 1);
 }
 
 /// The four queues between the modules.
@@ -103,6 +96,12 @@ class TokenQueues {
 };
 
 }  // namespace
+
+void require_row(Buffer buffer, int64_t row) {
+  const BufferFacts& facts = facts_of(buffer);
+  if (row < facts.rows) return;
+  fail(bad_program, "it reaches row {} of {}, which has {}", row, facts.name, facts.rows);
+}
 
 Stream::Stream(std::span<const uint8_t> code, int64_t memory_bytes) {
   instructions_.reserve(code.size() / instruction_bytes);

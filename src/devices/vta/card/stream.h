@@ -23,6 +23,9 @@ struct Turn {
   Progress after{};
 };
 
+/// Throws if the buffer ends before that row.
+void require_row(Buffer buffer, int64_t row);
+
 class Stream {
  public:
   /// Throws on all that is wrong whatever the memory holds: a bad field, a transfer that leaves a
