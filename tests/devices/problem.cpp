@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "base/copy.h"
 #include "devices/operands.h"
 #include "ops/elements.h"
 
@@ -29,6 +30,26 @@ Problem problem_of(const Case& made, Arithmetic arithmetic, Random& random) {
   problem.expected = made.op == copy_op ? problem.values[0] : evaluate(node, problem.values)[0];
   problem.workload.outputs = {{problem.expected.type(), Layout::dense(problem.expected.shape())}};
   return problem;
+}
+
+Fitted fitted_to(const Terms& terms, const Problem& problem, Random& random) {
+  Fitted fitted{problem.workload, problem.values};
+  Workload& workload = fitted.workload;
+  const Shape& shape = problem.expected.shape();
+  workload.outputs[0].layout = workload.op == copy_op ? any_layout(random, shape, false)
+                                                      : any_output_layout(random, shape, terms);
+  for (std::size_t i = 0; i < workload.inputs.size(); ++i) {
+    Operand& operand = workload.inputs[i];
+    Tensor& value = fitted.values[i];
+    if (i < terms.inputs.size() && terms.inputs[i]) {
+      operand.layout = *terms.inputs[i];
+      operand.is_constant = false;
+      value = gather_elements(value, Layout::dense(value.shape()).broadcast_to(operand.shape()));
+    }
+    fitted.constants.push_back(operand.is_constant ? std::make_shared<Constant>(value.clone())
+                                                   : nullptr);
+  }
+  return fitted;
 }
 
 bool same_bits(const Tensor& left, const Tensor& right) {

@@ -7,7 +7,6 @@
 #include <set>
 
 #include "base/arithmetic.h"
-#include "base/copy.h"
 #include "base/denormals.h"
 #include "devices/cpu/cpu_device.h"
 #include "devices/operands.h"
@@ -48,24 +47,14 @@ std::vector<Schedule> schedules_to_try(const Device& device, const Workload& wor
   return schedules;
 }
 
-/// A problem brought to one device's terms, as a plan would bring it.
+/// A problem's operands in the host's memory, beside each of the two guard pages.
 class Trial {
  public:
   Trial(const Problem& problem, const Terms& terms, Random& random)
-      : problem_(problem), workload_(problem.workload) {
-    const Shape& shape = problem.expected.shape();
-    workload_.outputs[0].layout = workload_.op == copy_op ? any_layout(random, shape, false)
-                                                          : any_output_layout(random, shape, terms);
-    for (std::size_t i = 0; i < workload_.inputs.size(); ++i) {
-      Operand& operand = workload_.inputs[i];
-      Tensor value = problem.values[i];
-      if (i < terms.inputs.size() && terms.inputs[i]) {
-        operand.layout = *terms.inputs[i];
-        operand.is_constant = false;
-        value = gather_elements(value, Layout::dense(value.shape()).broadcast_to(operand.shape()));
-      }
-      constants_.push_back(operand.is_constant ? std::make_shared<Constant>(value.clone())
-                                               : nullptr);
+      : problem_(problem), fitted_(fitted_to(terms, problem, random)) {
+    for (std::size_t i = 0; i < fitted_.values.size(); ++i) {
+      const Operand& operand = fitted_.workload.inputs[i];
+      const Tensor& value = fitted_.values[i];
       for (Side& side : sides_) {
         side.inputs.push_back(nullptr);
         if (!operand || terms.packed.contains(i)) continue;
@@ -75,18 +64,19 @@ class Trial {
       }
     }
     for (Side& side : sides_) {
-      side.output.emplace(problem.expected.type(), workload_.outputs[0].layout, side.edge);
+      side.output.emplace(problem.expected.type(), fitted_.workload.outputs[0].layout, side.edge);
     }
   }
 
   /// Schedules take turns with the teams and the edges; the best guess meets every team.
   void check(Device& device, ThreadPool& pool, Random& random) {
-    SCOPED_TRACE(workload_key(workload_));
-    const std::vector<Schedule> schedules = schedules_to_try(device, workload_, random);
+    SCOPED_TRACE(workload_key(fitted_.workload));
+    const std::vector<Schedule> schedules = schedules_to_try(device, fitted_.workload, random);
     int64_t turn = random.between(0, 5);
     for (const Schedule& schedule : schedules) {
-      ASSERT_TRUE(device.accepts(workload_, schedule)) << encode_schedule(schedule);
-      const std::unique_ptr<Step> step = device.build(workload_, schedule, constants_);
+      ASSERT_TRUE(device.accepts(fitted_.workload, schedule)) << encode_schedule(schedule);
+      const std::unique_ptr<Step> step =
+          device.build(fitted_.workload, schedule, fitted_.constants);
       for (std::size_t runs = &schedule == schedules.data() ? team_sizes.size() : 1; runs > 0;
            --runs, ++turn) {
         const Side& side = sides_[turn % sides_.size()];
@@ -96,9 +86,10 @@ class Trial {
             << schedule_text(schedule) << ", team of " << team.capacity();
       }
     }
-    for (std::size_t i = 0; i < constants_.size(); ++i) {
-      if (constants_[i]) {
-        EXPECT_TRUE(same_bits(constants_[i]->load(), problem_.values[i])) << "constant " << i;
+    for (std::size_t i = 0; i < fitted_.constants.size(); ++i) {
+      if (fitted_.constants[i]) {
+        EXPECT_TRUE(same_bits(fitted_.constants[i]->load(), problem_.values[i]))
+            << "constant " << i;
       }
     }
   }
@@ -144,8 +135,7 @@ class Trial {
   }
 
   const Problem& problem_;
-  Workload workload_;
-  std::vector<std::shared_ptr<Constant>> constants_;
+  Fitted fitted_;
   std::vector<Placed> inputs_;
   std::array<Side, 2> sides_{Side{Edge::start}, Side{Edge::end}};
   std::map<Algorithm, std::string> first_results_;

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "api/devices.h"
-#include "base/copy.h"
 #include "devices/opencl/on_opencl.h"
 #include "devices/operands.h"
 #include "devices/problem.h"
@@ -40,18 +39,10 @@ class Mirrored {
 class DeviceTrial {
  public:
   DeviceTrial(const Problem& problem, const Terms& terms, Device& device, Random& random)
-      : problem_(problem), workload_(problem.workload), device_(device) {
-    const Shape& shape = problem.expected.shape();
-    workload_.outputs[0].layout = workload_.op == copy_op ? any_layout(random, shape, false)
-                                                          : any_output_layout(random, shape, terms);
-    for (std::size_t i = 0; i < workload_.inputs.size(); ++i) {
-      Operand& operand = workload_.inputs[i];
-      Tensor value = problem.values[i];
-      if (i < terms.inputs.size() && terms.inputs[i]) {
-        operand = {operand.type, *terms.inputs[i]};
-        value = gather_elements(value, Layout::dense(value.shape()).broadcast_to(operand.shape()));
-      }
-      constants_.push_back(operand.is_constant ? std::make_shared<Constant>(value) : nullptr);
+      : problem_(problem), fitted_(fitted_to(terms, problem, random)), device_(device) {
+    for (std::size_t i = 0; i < fitted_.values.size(); ++i) {
+      const Operand& operand = fitted_.workload.inputs[i];
+      const Tensor& value = fitted_.values[i];
       const bool is_read = operand && !terms.packed.contains(i);
       addresses_.push_back(is_read
                                ? inputs_.emplace_back(operand, value, *device.own_memory()).first()
@@ -61,13 +52,13 @@ class DeviceTrial {
 
   /// The best guess, each other algorithm's, and where a random walk of the tuner's ends.
   [[nodiscard]] std::vector<Schedule> schedules(Random& random) const {
-    std::vector<Schedule> chosen{device_.best_guess(workload_)};
-    for (const Schedule& other : device_.neighbours(workload_, chosen[0])) {
+    std::vector<Schedule> chosen{device_.best_guess(fitted_.workload)};
+    for (const Schedule& other : device_.neighbours(fitted_.workload, chosen[0])) {
       if (other.algorithm != chosen[0].algorithm) chosen.push_back(other);
     }
     Schedule wanderer = chosen[0];
     for (int step = 0; step < 30; ++step) {
-      const std::vector<Schedule> next = device_.neighbours(workload_, wanderer);
+      const std::vector<Schedule> next = device_.neighbours(fitted_.workload, wanderer);
       wanderer = next.at(random.between(0, std::ssize(next) - 1));
     }
     chosen.push_back(wanderer);
@@ -75,14 +66,14 @@ class DeviceTrial {
   }
 
   void check(const Schedule& schedule) const {
-    SCOPED_TRACE(workload_key(workload_) + ": " + encode_schedule(schedule));
-    ASSERT_TRUE(device_.accepts(workload_, schedule));
+    SCOPED_TRACE(workload_key(fitted_.workload) + ": " + encode_schedule(schedule));
+    ASSERT_TRUE(device_.accepts(fitted_.workload, schedule));
     DeviceMemory& memory = *device_.own_memory();
-    const Mirrored output(workload_.outputs[0], {}, memory);
+    const Mirrored output(fitted_.workload.outputs[0], {}, memory);
     std::vector<DeviceAddress> addresses = addresses_;
     addresses.push_back(output.first());
     const std::unique_ptr<Queue> queue = memory.open_queue();
-    const std::unique_ptr<Step> step = device_.build(workload_, schedule, constants_);
+    const std::unique_ptr<Step> step = device_.build(fitted_.workload, schedule, fitted_.constants);
     Team team(1);
     step->run({.team = team, .queue = queue.get(), .on_device = addresses});
     const Placed& result = output.fetch(*queue);
@@ -92,9 +83,8 @@ class DeviceTrial {
 
  private:
   const Problem& problem_;
-  Workload workload_;
+  Fitted fitted_;
   Device& device_;
-  std::vector<std::shared_ptr<Constant>> constants_;
   std::deque<Mirrored> inputs_;
   std::vector<DeviceAddress> addresses_;
 };
