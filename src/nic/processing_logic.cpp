@@ -1,6 +1,5 @@
 #include "nic/processing_logic.h"
 
-#include <algorithm>
 #include <cmath>
 #include <cstring>
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "net/grpc_log.h"
 #include "net/socket.h"
 #include "remote/agent.grpc.pb.h"
 #include "remote/grpc_settings.h"

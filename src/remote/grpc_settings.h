@@ -5,7 +5,6 @@
 
 #include <array>
 
-#include "net/grpc_log.h"
 #include "remote/limits.h"
 
 namespace keener::remote {

@@ -1,4 +1,4 @@
-// What an agent takes. docs/remote.md lists the same numbers.
+// What an agent takes. docs/remote.md lists those that users may meet.
 #pragma once
 
 #include <cstdint>

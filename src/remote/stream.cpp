@@ -5,6 +5,7 @@
 
 #include <future>
 
+#include "net/grpc_log.h"
 #include "net/probe.h"
 #include "remote/agent.grpc.pb.h"
 #include "remote/grpc_settings.h"

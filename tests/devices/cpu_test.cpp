@@ -1,7 +1,6 @@
 // The choice of instruction set, and the life of packed weights.
 #include <gmock/gmock.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <numeric>
 

@@ -1,6 +1,6 @@
 // Conv and ConvTranspose: the choice among the algorithms, and the direct one, in which each group
 // is a product whose left side's rows are windows.
-#include <algorithm>
+#include <cstdlib>
 
 #include "devices/opencl/images.h"
 #include "ops/phases.h"

@@ -20,11 +20,11 @@ Way channelwise_way(const Hardware& hardware, const Layout& output);
 /// `filters` is lines x pixels x channels.
 void add_depthwise(Recipe& recipe, const Window& window, const Layout& filters);
 
-/// Those that suit the convolution, with the likeliest first. `filters` is lines x pixels x inputs
-/// x outputs.
+/// Those that suit the convolution, with the likeliest first.
 std::vector<Way> winograd_ways(const Workload& workload, const Machine& machine);
 /// Whether the first of those is likely to beat the direct algorithm.
 bool favours_winograd(const Workload& workload);
+/// `filters` is lines x pixels x inputs x outputs.
 void add_winograd(Recipe& recipe, const Layout& filters);
 
 }  // namespace keener::opencl

@@ -3,7 +3,6 @@
 
 #include <ranges>
 
-#include "base/arithmetic.h"
 #include "devices/opencl/elements.h"
 #include "ops/elements.h"
 #include "ops/pad.h"

@@ -1,8 +1,5 @@
 #include "devices/vta/queue.h"
 
-#include <algorithm>
-#include <cmath>
-
 #include "devices/vta/compiler/ending.h"
 
 namespace keener::vta {

@@ -1,12 +1,10 @@
 // HTTP/1.1 on one socket, with or without TLS: heads, bodies, and a time limit on each.
 #pragma once
 
-// Boost 1.81's awaitable.hpp forgets it.
 #include <boost/asio/awaitable.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/ssl/stream.hpp>
 #include <span>
-#include <utility>
 
 #include "serve/byte_budget.h"
 #include "serve/http/response.h"

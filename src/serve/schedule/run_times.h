@@ -6,7 +6,6 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <string>
 
 #include "keener/tensor.h"
 #include "serve/clock.h"

@@ -1,8 +1,6 @@
 // Running built graphs on the first OpenCL device.
 #pragma once
 
-#include <algorithm>
-
 #include "api/loaded_model.h"
 #include "devices/opencl/opencl_device.h"
 #include "ops/custom.h"

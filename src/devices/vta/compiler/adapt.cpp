@@ -23,7 +23,7 @@ bool are_constants(const Rewriter& graph, const Node& node,
   });
 }
 
-/// For a QuantizeLinear, of such a mean or of its reshaping.
+/// For a QuantizeLinear, of a mean over whole images of bytes, or of that mean's reshaping.
 Rewriter::Replacement pool_whole_images(Rewriter& graph, const Node& quantizer) {
   const Node* mover = graph.producer(quantizer.inputs[0]);
   if (mover == nullptr) return {};

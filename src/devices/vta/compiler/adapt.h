@@ -8,8 +8,7 @@ namespace keener::vta {
 ///  - a mean over whole images of bytes becomes a pool;
 ///  - weights' zero points that are all 0 go;
 ///  - a dense layer on a flattened image becomes a convolution;
-///  - a strided convolution on a few channels becomes a plain one on patches, which fill more
-///  lanes;
+///  - a strided convolution on a few channels becomes a plain one on patches, to fill more lanes;
 ///  - a product that the ALU cannot finish gives its exact sums, and the CPU does the rest.
 void adapt_graph(Graph& graph);
 

@@ -44,7 +44,7 @@ bool fits(const Layer& layer, const Tiling& tiling);
 /// Whether some tiling fits, and one image is not too much for a program.
 bool can_be_tiled(const Layer& layer);
 
-/// Those that fit and are worth considering, by rising estimate of their cycles.
+/// The best `count` of those that fit, by rising estimate of their cycles.
 std::vector<Tiling> likeliest_tilings(const Layer& layer, std::size_t count);
 /// Those that fit and differ from it in one size, by one notch.
 std::vector<Tiling> tilings_beside(const Layer& layer, const Tiling& tiling);
