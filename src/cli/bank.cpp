@@ -18,9 +18,7 @@ namespace {
 
 constexpr Table::Align right = Table::Align::right;
 
-std::string count_text(std::size_t records) {
-  return fmt::format("{} record{}", records, records == 1 ? "" : "s");
-}
+std::string count_text(std::size_t records) { return counted(records, "record"); }
 
 std::string date_text(std::time_t time) {
   std::tm parts{};

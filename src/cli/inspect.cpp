@@ -131,8 +131,8 @@ void add_passed_over(Report& report, const std::vector<PassedOver>& groups) {
   Json::Array array;
   for (const PassedOver& group : groups) {
     const std::string source = origin_name(group.source);
-    report.text += fmt::format("  {} record{} in the {}: {}\n", group.records,
-                               group.records == 1 ? "" : "s", source, printable(group.cause));
+    report.text += fmt::format("  {} in the {}: {}\n", counted(group.records, "record"), source,
+                               printable(group.cause));
     if (!group.remedy.empty()) report.text += "    " + group.remedy + '\n';
     array.emplace_back(Json::Object{{"source", source},
                                     {"reason", reason_name(group.reason)},

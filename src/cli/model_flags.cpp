@@ -1,24 +1,22 @@
 #include "cli/model_flags.h"
 
 #include <algorithm>
-#include <cctype>
-#include <cstdio>
 
 #include "api/devices.h"
 #include "api/inspect.h"
 #include "base/words.h"
+#include "cli/progress.h"
 #include "formats/data/feeds.h"
 
 namespace keener::cli {
 
-std::size_t parse_bytes(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::toupper(c); });
+std::size_t parse_bytes(std::string_view text) {
   const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-  const std::string_view unit = trimmed(std::string_view(text).substr(digits));
+  const std::string unit = lower_case(trimmed(text.substr(digits)));
   const int64_t count = whole_number(text.substr(0, digits)).value_or(0);
   int shift = 0;
-  for (const std::string prefix : {"", "K", "M", "G", "T"}) {
-    const bool is_this = unit == prefix || unit == prefix + "B" || unit == prefix + "IB";
+  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
+    const bool is_this = unit == prefix || unit == prefix + "b" || unit == prefix + "ib";
     if (is_this && count > 0 && count <= INT64_MAX >> shift) return count << shift;
     shift += 10;
   }
@@ -78,15 +76,14 @@ void ModelFlags::mention_idle_card() const {
   const ModelReport report = inspect_model(path, options);
   if (!report.plan_note.empty() || std::ranges::count(report.steps, "vta", &StepReport::device) > 0)
     return;
-  std::fputs(
-      "keener: the VTA takes only static int8 layers, so all of this model ran on the CPU; "
-      "see `keener quantize`\n",
-      stderr);
+  notify(
+      "the VTA takes only static int8 layers, so all of this model ran on the CPU; "
+      "see `keener quantize`");
 }
 
 void mention_precision(const Options& options) {
   const std::string notice = precision_notice(options);
-  if (!notice.empty()) std::fprintf(stderr, "keener: %s\n", notice.c_str());
+  if (!notice.empty()) notify(notice);
 }
 
 void InputFlags::declare(Flags& flags) {

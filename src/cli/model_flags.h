@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cli/command_line.h"
@@ -19,7 +20,7 @@ struct NamedShape {
 NamedShape parse_shape(const std::string& argument);
 
 /// Such as "4096", "512M" or "2GiB", or throws UsageError. Each unit is 1024 of the one before.
-std::size_t parse_bytes(std::string text);
+std::size_t parse_bytes(std::string_view text);
 
 /// Declares --bank, which ModelFlags has already.
 void declare_bank(Flags& flags, std::filesystem::path& folder);

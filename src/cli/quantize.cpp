@@ -17,10 +17,6 @@ std::string type_of(const quantizer::LayerReport& layer) {
   return layer.is_int8 ? "int8" : "float32";
 }
 
-std::string counted_samples(std::size_t count, std::string_view kind) {
-  return fmt::format("{} {}sample{}", count, kind, count == 1 ? "" : "s");
-}
-
 std::string quantization_text(const quantizer::Report& report, const std::string& output) {
   Table table({Table::Align::right});
   table.add({"error", "type", "op", "layer"});
@@ -31,10 +27,10 @@ std::string quantization_text(const quantizer::Report& report, const std::string
   text += fmt::format("{} of {} layers are int8, with {} ranges from {}\n",
                       std::ranges::count(report.layers, true, &quantizer::LayerReport::is_int8),
                       report.layers.size(), method_name(report.method),
-                      counted_samples(report.calibration_samples, ""));
+                      counted(report.calibration_samples, "sample"));
   text += fmt::format(
       "on {}: relative error {:.3g}",
-      report.held_out_samples > 0 ? counted_samples(report.held_out_samples, "held-out ") : "that",
+      report.held_out_samples > 0 ? counted(report.held_out_samples, "held-out sample") : "that",
       report.error);
   if (report.agreement) text += fmt::format(", top-1 agreement {:.1f}%", 100 * *report.agreement);
   return text + fmt::format("\nwrote {}: {}, from {}\n", printable(output),

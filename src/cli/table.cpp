@@ -32,6 +32,10 @@ std::string printable(std::string_view text) { return escaped(text, ""); }
 
 std::string printable_lines(std::string_view text) { return escaped(text, "\n"); }
 
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string memory_text(std::size_t bytes) {
   constexpr double step = 1024;
   const double kibibytes = static_cast<double>(bytes) / step;

@@ -13,6 +13,9 @@ std::string printable(std::string_view text);
 /// The same, but line breaks stay.
 std::string printable_lines(std::string_view text);
 
+/// Such as "1 record" or "3 records".
+std::string counted(std::size_t count, std::string_view noun);
+
 /// Such as "44.6 MiB".
 std::string memory_text(std::size_t bytes);
 

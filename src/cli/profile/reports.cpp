@@ -103,9 +103,9 @@ Sheet hotspots_sheet(const Summary& summary) {
                           percent_cell(row.memory_roof_share), device_cell(row), row.detail,
                           row.schedule, nodes_cell(row)});
   }
+  if (!sheet.rows.empty()) return sheet;
   // Of a program that uses neither OpenCL nor Keener, only the threads are known.
-  for (const profile::ThreadTimes& thread :
-       sheet.rows.empty() ? std::span(summary.threads) : std::span(summary.threads).first(0)) {
+  for (const profile::ThreadTimes& thread : summary.threads) {
     sheet.rows.push_back(
         {fmt::format("{} {}", thread.name, thread.tid), "thread", Number{thread.running_ms, 3}});
     sheet.rows.back().resize(sheet.headings.size(), Number());

@@ -1,7 +1,6 @@
 #include "cli/tune/aoe_flags.h"
 
 #include <fmt/core.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -42,8 +41,8 @@ int read_preparers() {
 
 bool read_repeat() {
   const std::string text(trimmed(variable("REPEAT_TUNE")));
-  if (strcasecmp(text.c_str(), "true") == 0) return true;
-  if (strcasecmp(text.c_str(), "false") == 0 || text.empty()) return false;
+  if (lower_case(text) == "true") return true;
+  if (lower_case(text) == "false" || text.empty()) return false;
   throw UsageError(fmt::format("REPEAT_TUNE '{}': expected True or False", text));
 }
 
