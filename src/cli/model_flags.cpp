@@ -39,6 +39,11 @@ void declare_bank(Flags& flags, std::filesystem::path& folder) {
                [&folder](const std::string& value) { folder = value; });
 }
 
+void declare_precision(Flags& flags, std::string& precision) {
+  flags.choice({"--precision", "TYPE", "The arithmetic (default: f32)"}, {"f32", "bf16", "f16"},
+               precision);
+}
+
 void declare_preprocess(Flags& flags, Preprocess& preprocess) {
   flags.single({"--preprocess", "imagenet", "Resize, crop and normalise images as for ImageNet"},
                [&preprocess](const std::string& value) {
@@ -57,8 +62,7 @@ void ModelFlags::declare_options(Flags& flags) {
              options.device);
   flags.integer({"--threads", "N", "Use at most N threads (default: all that are allowed)"}, 0,
                 options.threads);
-  flags.choice({"--precision", "TYPE", "The arithmetic (default: f32)"}, {"f32", "bf16", "f16"},
-               options.precision);
+  declare_precision(flags, options.precision);
   flags.repeated({"--shape", "NAME=AxB", "An input's shape, where the model leaves it open"},
                  [this](const std::string& argument) {
                    const auto [name, shape] = parse_shape(argument);

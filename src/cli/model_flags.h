@@ -25,6 +25,9 @@ std::size_t parse_bytes(std::string_view text);
 /// Declares --bank, which ModelFlags has already.
 void declare_bank(Flags& flags, std::filesystem::path& folder);
 
+/// Declares --precision, which ModelFlags has already.
+void declare_precision(Flags& flags, std::string& precision);
+
 /// Declares --preprocess, which InputFlags has already.
 void declare_preprocess(Flags& flags, Preprocess& preprocess);
 

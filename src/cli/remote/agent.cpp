@@ -4,9 +4,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "cli/address_flag.h"
 #include "cli/command.h"
 #include "cli/listening.h"
-#include "cli/remote/address_flag.h"
 #include "net/store.h"
 #include "remote/client.h"
 #include "remote/worker.h"
@@ -31,13 +31,12 @@ class Agent : public Command {
   }
 
   void declare(Flags& flags) override {
-    flags.single({"--ip", "ADDRESS", "Where to listen; default: 127.0.0.1"},
-                 [this](const std::string& text) { address_ = parse_address(text); });
-    flags.integer({"--port", "PORT", "0 for any that is free; default: 8000"}, 0, port_);
-    flags.text({"--certs", "DIR", "The certificates; default: ~/.config/keener/certs"}, certs_);
-    flags.integer({"--max-memory", "MIB", "For a job; default: three quarters of the machine's"},
+    declare_listening_address(flags, address_);
+    flags.integer({"--port", "PORT", "0 for any that is free (default: 8000)"}, 0, port_);
+    flags.text({"--certs", "DIR", "The certificates (default: ~/.config/keener/certs)"}, certs_);
+    flags.integer({"--max-memory", "MIB", "For a job (default: three quarters of the machine's)"},
                   least_memory_mib, memory_mib_);
-    flags.positive_number({"--max-seconds", "SECONDS", "For one measurement; default: 120"},
+    flags.positive_number({"--max-seconds", "SECONDS", "For one measurement (default: 120)"},
                           seconds_);
   }
 

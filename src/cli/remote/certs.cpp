@@ -1,8 +1,8 @@
 // keener certs: the keys for remote tuning.
 #include <fmt/core.h>
 
+#include "cli/address_flag.h"
 #include "cli/command.h"
-#include "cli/remote/address_flag.h"
 #include "cli/remote/password.h"
 #include "cli/table.h"
 #include "net/import.h"
@@ -35,7 +35,7 @@ class Create : public Command {
                  machine_parser(host_));
     flags.single({"--device-ip", "ADDRESS", "The machine that runs the agent"},
                  machine_parser(device_));
-    flags.text({"-o,--output", "DIR", "Where to put them; default: ~/.config/keener/certs"},
+    flags.text({"-o,--output", "DIR", "Where to put them (default: ~/.config/keener/certs)"},
                folder_);
   }
 
@@ -75,7 +75,8 @@ class Import : public Command {
     flags.text({"--public_cert", "FILE", "Its certificate, with an IP subjectAltName"},
                certificate_);
     flags.text({"--ca_cert", "FILE", "The CA that signed both machines' certificates"}, authority_);
-    flags.text({"--certs", "DIR", "Where to store them; default: ~/.config/keener/certs"}, folder_);
+    flags.text({"--certs", "DIR", "Where to store them (default: ~/.config/keener/certs)"},
+               folder_);
   }
 
   [[nodiscard]] Report execute() const override {

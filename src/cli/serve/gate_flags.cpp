@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "cli/address_flag.h"
 #include "cli/model_flags.h"
-#include "cli/remote/address_flag.h"
 #include "formats/data/text.h"
 #include "net/pem.h"
 
@@ -40,8 +40,7 @@ std::string token_in(std::string_view text) {
 }  // namespace
 
 void GateFlags::declare_address(Flags& flags) {
-  flags.single({"--ip", "ADDRESS", "Where to listen (default: 127.0.0.1)"},
-               [this](const std::string& text) { settings_.address = parse_address(text); });
+  declare_listening_address(flags, settings_.address);
 }
 
 void GateFlags::declare_limits(Flags& flags) {

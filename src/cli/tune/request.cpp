@@ -1,10 +1,10 @@
 #include "cli/tune/request.h"
 
 #include <cstdint>
-#include <limits>
 
 #include "base/words.h"
-#include "cli/remote/address_flag.h"
+#include "cli/address_flag.h"
+#include "cli/model_flags.h"
 
 namespace keener::cli {
 namespace {
@@ -19,7 +19,7 @@ std::string device_named(const std::string& text) {
 
 int port_of(const std::string& text) {
   const std::optional<int64_t> port = whole_number(text);
-  if (!port || *port < 1 || *port > std::numeric_limits<std::uint16_t>::max()) {
+  if (!port || *port < 1 || *port > net::max_port) {
     throw UsageError("expected a port, from 1 to 65535");
   }
   return static_cast<int>(*port);
@@ -35,8 +35,7 @@ void TuneFlags::declare(Flags& flags) {
                         budget_seconds_);
   flags.repeated({"--shape", "NAME=AxB", "An input's shape; repeat a NAME to tune for several"},
                  [this](const std::string& argument) { shapes_.add(argument); });
-  flags.text({"--bank", "DIR", "The bank's folder (default: TUNE_BANK_PATH or ~/.cache/keener)"},
-             bank_);
+  declare_bank(flags, bank_);
   flags.toggle("--repeat", "Search again, even where the bank has the answer", repeat_);
   flags.choice({"--progress_bar", "on|off", "Draw one on a terminal (default: on)"}, {"on", "off"},
                progress_bar_);
@@ -51,8 +50,7 @@ void TuneFlags::declare_rig(Flags& flags) {
                [this](const std::string& text) { options_.device = device_named(text); });
   flags.integer({"--threads", "N", "Tune for N threads (default: all that are allowed)"}, 0,
                 options_.threads);
-  flags.choice({"--precision", "TYPE", "The arithmetic (default: f32)"}, {"f32", "bf16", "f16"},
-               options_.precision);
+  declare_precision(flags, options_.precision);
   flags.group("Tuning for another machine", [&] {
     flags.single({"--ip", "ADDRESS", "Measure on the `keener agent` there"},
                  [this](const std::string& text) { address_ = parse_address(text).text(); });

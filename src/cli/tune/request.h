@@ -43,7 +43,7 @@ class TuneFlags {
   double budget_seconds_ = TuneOptions().budget_seconds;
   ShapeArguments shapes_;
   bool repeat_ = false;
-  std::string bank_;
+  std::filesystem::path bank_;
   std::string progress_bar_ = "on";
   Options options_;
   std::string address_;

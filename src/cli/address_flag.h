@@ -12,4 +12,10 @@ inline net::Address parse_address(const std::string& text) {
   throw UsageError("expected an IP address, such as 192.168.1.2");
 }
 
+/// Declares --ip, for a command that listens.
+inline void declare_listening_address(Flags& flags, net::Address& address) {
+  flags.single({"--ip", "ADDRESS", "Where to listen (default: 127.0.0.1)"},
+               [&address](const std::string& text) { address = parse_address(text); });
+}
+
 }  // namespace keener::cli
