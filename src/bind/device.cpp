@@ -24,7 +24,7 @@ std::optional<std::string> pci_address(std::string_view text) {
     const auto [end, error] = std::from_chars(parts[index].data(), last, numbers[index], 16);
     if (error != std::errc() || end != last) return std::nullopt;
   }
-  return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", numbers[0], numbers[1], numbers[2], numbers[3]);
+  return pci_address(numbers[0], numbers[1], numbers[2], numbers[3]);
 }
 
 std::optional<int> id_number(std::string_view text) {

@@ -64,9 +64,8 @@ Cores read_cores(hwloc_topology_t machine) {
 PciDevice read_pci_device(hwloc_topology_t machine, hwloc_obj_t object) {
   const auto& pci = object->attr->pcidev;
   const unsigned kind = pci.class_id;
-  PciDevice device{
-      .address = fmt::format("{:04x}:{:02x}:{:02x}.{:x}", pci.domain, pci.bus, pci.dev, pci.func),
-      .near = from_bitmap(hwloc_get_non_io_ancestor_obj(machine, object)->cpuset)};
+  PciDevice device{.address = pci_address(pci.domain, pci.bus, pci.dev, pci.func),
+                   .near = from_bitmap(hwloc_get_non_io_ancestor_obj(machine, object)->cpuset)};
   // Other makers' VGA devices are mostly the consoles of servers.
   device.is_accelerator = kind == accelerator_class || kind == controller_3d_class ||
                           kind == other_display_class ||
@@ -95,6 +94,10 @@ Topology read_topology(hwloc_topology_t machine) {
 }
 
 }  // namespace
+
+std::string pci_address(unsigned domain, unsigned bus, unsigned device, unsigned function) {
+  return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", domain, bus, device, function);
+}
 
 Cores Topology::cores_in(const CpuSet& cpus) const {
   Cores inside;

@@ -22,8 +22,11 @@ using Cores = std::vector<Core>;
 
 enum class Vendor { ascend, nvidia, other };
 
+/// As sysfs spells it: "0000:c1:00.0".
+std::string pci_address(unsigned domain, unsigned bus, unsigned device, unsigned function);
+
 struct PciDevice {
-  /// As sysfs spells it: "0000:c1:00.0".
+  /// As pci_address spells it.
   std::string address;
   Vendor vendor = Vendor::other;
   bool is_accelerator = false;

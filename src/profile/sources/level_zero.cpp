@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "bind/topology.h"
 #include "profile/sources/source.h"
 
 namespace keener::profile {
@@ -119,8 +120,8 @@ class LevelZeroSource : public Source {
   [[nodiscard]] std::string address_of(ze_device_handle_t device) const try {
     ze_pci_ext_properties_t place{.stype = ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES};
     KEENER_ZE(zeDevicePciGetPropertiesExt, device, &place);
-    return pci_address(place.address.domain, place.address.bus, place.address.device,
-                       place.address.function);
+    return bind::pci_address(place.address.domain, place.address.bus, place.address.device,
+                             place.address.function);
   } catch (const Error&) {
     return "";
   }

@@ -1,4 +1,5 @@
 // NVIDIA's GPUs: their utilisation, and from Hopper on their performance monitor's metrics (GPM).
+#include "bind/topology.h"
 #include "profile/sources/nvml_api.h"
 #include "profile/sources/source.h"
 
@@ -88,7 +89,7 @@ class NvmlSource : public Source {
         library_.find<nvml::GetPciInfo>("nvmlDeviceGetPciInfo_v3")(gpu.handle, &place) == 0;
     const std::string id = fmt::format("nvml:{}", index);
     if (!setting.targets.includes(
-            id, has_place ? pci_address(place.domain, place.bus, place.device, 0) : ""))
+            id, has_place ? bind::pci_address(place.domain, place.bus, place.device, 0) : ""))
       return;
     std::array<char, 96> name{};
     call<nvml::GetName>("nvmlDeviceGetName", gpu.handle, name.data(), unsigned{name.size() - 1});

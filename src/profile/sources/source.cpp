@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/words.h"
+#include "bind/topology.h"
 
 namespace keener::profile {
 namespace {
@@ -16,16 +17,12 @@ bool is_address(std::string_view name) { return name.find('.') != std::string_vi
 std::string as_linux_writes(const std::string& address) {
   const auto numbers = whole_numbers(address, ":.", 0);
   if (address.find(':') >= 4 || !numbers || numbers->size() != 4) return lower_case(address);
-  return pci_address((*numbers)[0], (*numbers)[1], (*numbers)[2], (*numbers)[3]);
+  return bind::pci_address((*numbers)[0], (*numbers)[1], (*numbers)[2], (*numbers)[3]);
 }
 
 std::string_view source_of(std::string_view id) { return id.substr(0, id.find(':')); }
 
 }  // namespace
-
-std::string pci_address(unsigned domain, unsigned bus, unsigned device, unsigned function) {
-  return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", domain, bus, device, function);
-}
 
 bool Targets::may_include(std::string_view source) const {
   return names_.empty() || std::ranges::any_of(names_, [&](const std::string& name) {

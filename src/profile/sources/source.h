@@ -42,9 +42,6 @@ class Targets {
   std::set<std::string> offered_;
 };
 
-/// Such as "0000:00:02.0".
-std::string pci_address(unsigned domain, unsigned bus, unsigned device, unsigned function);
-
 struct SourceSetting {
   /// Stands for "/".
   std::filesystem::path root;
