@@ -3,7 +3,6 @@
 
 #include <map>
 #include <string>
-#include <vector>
 
 #include "bind/tables.h"
 #include "bind/tool.h"

@@ -4,7 +4,6 @@
 #include <array>
 #include <ctime>
 
-#include "api/devices.h"
 #include "api/inspect.h"
 #include "bank/record_fields.h"
 #include "bank/record_json.h"

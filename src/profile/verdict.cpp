@@ -151,10 +151,13 @@ class Judge {
     return step.nodes.empty() ? step.name : fmt::format("{} '{}'", step.name, step.nodes.front());
   }
 
+  static std::string model_word(const Row& step) {
+    return step.model.empty() ? "MODEL" : shell_word(step.model);
+  }
+
   /// With the flags of the session that it is from.
   [[nodiscard]] std::string command_for(std::string_view verb, const Row& step) const {
-    std::string command =
-        fmt::format("keener {} {}", verb, step.model.empty() ? "MODEL" : shell_word(step.model));
+    std::string command = fmt::format("keener {} {}", verb, model_word(step));
     for (const Subject& subject : recording_.subjects) {
       if (!subject.step || subject.step->model != step.model) continue;
       const StepLabel& label = *subject.step;
@@ -225,7 +228,7 @@ class Judge {
     if (*nearness < near_roof) verdict.advice += " So may better schedules, this far below a roof.";
     const bool can_narrow = worst.device == "cpu" && !worst.name.starts_with("Quantized");
     verdict.next = can_narrow ? fmt::format("keener quantize {} --calibration DIR -o int8.onnx",
-                                            worst.model.empty() ? "MODEL" : shell_word(worst.model))
+                                            model_word(worst))
                               : hotspots();
     return verdict;
   }

@@ -25,7 +25,7 @@ class NpuSource : public Source {
     const Range time{std::exchange(read_at_, now), now};
     for (Npu& npu : npus_) {
       const auto number_in = [&](const char* file) {
-        return whole_number(trimmed(bind::text_if_any(npu.folder / file)));
+        return whole_number(bind::text_if_any(npu.folder / file));
       };
       const std::optional<int64_t> busy = number_in("npu_busy_time_us");
       const std::optional<int64_t> before = std::exchange(npu.busy_microseconds, busy);

@@ -29,8 +29,7 @@ std::optional<int64_t> migrations_in(const std::filesystem::path& folder) {
   const std::size_t line = text.find("\nse.nr_migrations");
   if (line == std::string::npos) return std::nullopt;
   const std::size_t start = text.find(':', line) + 1;
-  return whole_number(
-      trimmed(std::string_view(text).substr(start, text.find('\n', start) - start)));
+  return whole_number(std::string_view(text).substr(start, text.find('\n', start) - start));
 }
 
 }  // namespace
