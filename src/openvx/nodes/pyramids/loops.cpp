@@ -1,6 +1,6 @@
 #include "openvx/nodes/pyramids/loops.h"
 
-#include "openvx/nodes/pyramids/binomial.h"
+#include "openvx/pixels/binomial.h"
 
 namespace keener::kernels::KEENER_ISA {
 namespace {

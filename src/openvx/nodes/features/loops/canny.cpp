@@ -30,7 +30,7 @@ struct CannyFilter {
                             CannyLoops::Gradients gradients) {
     const SobelRow<radius> sobel(rows, count, columns);
     auto* const magnitudes = static_cast<Magnitude*>(gradients.magnitudes);
-    KEENER_DISJOINT_ROWS
+    KEENER_INDEPENDENT
     for (int64_t x = 0; x < count; ++x) {
       const Slope across = sobel.across(x);
       const Slope down = sobel.down(x);

@@ -9,7 +9,7 @@ template <int radius>
 void harris_gradients(const uint8_t* const* rows, int64_t count, vx::SobelColumns columns,
                       HarrisLoops::Gradients gradients) {
   const SobelRow<radius> sobel(rows, count, columns);
-  KEENER_DISJOINT_ROWS
+  KEENER_INDEPENDENT
   for (int64_t x = 0; x < count; ++x) {
     gradients.x[x] = sobel.across(x);
     gradients.y[x] = sobel.down(x);
@@ -40,7 +40,7 @@ void harris_scores(const HarrisLoops::Gradients* rows, int64_t count, HarrisLoop
     store(moments.xy + x, xy);
     store(moments.yy + x, yy);
   }
-  KEENER_DISJOINT_ROWS
+  KEENER_INDEPENDENT
   for (int64_t x = 0; x < count; ++x) {
     const auto block_sum = [&](const float* columns) {
       float sum = columns[x];

@@ -1,5 +1,5 @@
 #include "openvx/nodes/features/loops.h"
-#include "openvx/nodes/pyramids/binomial.h"
+#include "openvx/pixels/binomial.h"
 
 namespace keener::kernels::KEENER_ISA {
 namespace {

@@ -4,14 +4,7 @@
 #include <type_traits>
 
 #include "openvx/nodes/features/loops.h"
-#include "openvx/nodes/pyramids/binomial.h"
-
-// Before a loop whose rows do not overlap, and are too many for the compiler to check as it runs.
-#ifdef __clang__
-#define KEENER_DISJOINT_ROWS _Pragma("clang loop vectorize(assume_safety)")
-#else
-#define KEENER_DISJOINT_ROWS _Pragma("GCC ivdep")
-#endif
+#include "openvx/pixels/binomial.h"
 
 namespace keener::kernels::KEENER_ISA {
 
@@ -38,7 +31,7 @@ class SobelRow {
   static void filter_columns(const uint8_t* const* rows, int64_t count, int16_t* sums,
                              int16_t* slopes) {
     const RowsAround<uint8_t, radius> around(rows);
-    KEENER_DISJOINT_ROWS
+    KEENER_INDEPENDENT
     for (int64_t x = 0; x < count; ++x) {
       const auto at = [&](int y) { return around[y][x]; };
       const auto sum = binomial_sum<radius, int16_t>(at);
