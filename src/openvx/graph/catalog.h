@@ -17,7 +17,7 @@ class Catalog : public Context::Kernels {
   std::vector<std::shared_ptr<Kernel>> finished();
 
   void add(std::shared_ptr<Kernel> kernel);
-  /// Nodes that have it keep it.
+  /// Refuses one that is built in, or that a node still has.
   void remove(Kernel& kernel);
   vx_enum new_kernel_id();
   vx_enum new_library_id();

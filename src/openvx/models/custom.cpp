@@ -17,16 +17,20 @@ struct Operation {
   std::vector<std::pair<std::string, nnef::Type>> parameters;
 };
 
+const nnef::Type& item_of(const nnef::Type& type) {
+  return type.is_array() ? type.parts.front() : type;
+}
+
 bool is_numbers(const nnef::Type& type) {
   using enum nnef::Primitive;
-  const nnef::Type& item = type.is_array() ? type.parts.front() : type;
+  const nnef::Type& item = item_of(type);
   return item.is(scalar) || item.is(integer) || item.is(logical);
 }
 
 /// The numbers of an attribute, as the scalar or the array that the kernel takes.
 std::shared_ptr<Data> data_of(Context& context, const CustomOperator::Attribute& attribute,
                               const nnef::Type& type) {
-  const nnef::Type& item = type.is_array() ? type.parts.front() : type;
+  const nnef::Type& item = item_of(type);
   const bool is_real = item.is(nnef::Primitive::scalar);
   std::vector<vx_int32> words;
   const auto add = [&](auto number) {

@@ -2,7 +2,6 @@
 #include "openvx/pixels/statistics.h"
 
 #include <cmath>
-#include <numeric>
 
 #include "openvx/nodes/kernels.h"
 #include "openvx/nodes/strips.h"

@@ -10,6 +10,11 @@ Range common_part(Range left, Range right) {
   return {begin, std::clamp(right.end, begin, left.end)};
 }
 
+void require_plane_size(vx_size bytes) {
+  require(bytes <= most_plane_bytes, VX_ERROR_INVALID_DIMENSION,
+          "a plane must be smaller than 2 GiB");
+}
+
 }  // namespace
 
 Rectangle Rectangle::part(const vx_rectangle_t& inner) const {
@@ -63,8 +68,7 @@ void Image::lay_out() {
   for (int plane = 0; plane < std::ssize(format().planes); ++plane) {
     const vx_size stride = round_up(row_bytes(plane), cache_line);
     const vx_size rows = height() >> format().planes[plane].shift;
-    require(rows * stride <= most_plane_bytes, VX_ERROR_INVALID_DIMENSION,
-            "a plane must be smaller than 2 GiB");
+    require_plane_size(rows * stride);
     placements_.push_back({0, stride});
     make_block(rows, stride);
   }
@@ -88,8 +92,7 @@ std::shared_ptr<Image> Image::from_handle(Context& context, vx_df_image code,
     require(!format.channels.empty() || layout.stride_y % pixel_bytes == 0,
             VX_ERROR_INVALID_PARAMETERS, "stride_y must be a multiple of {}", pixel_bytes);
     const vx_size bytes = ((image->height() >> shift) - 1) * layout.stride_y + row_bytes;
-    require(bytes <= most_plane_bytes, VX_ERROR_INVALID_DIMENSION,
-            "a plane must be smaller than 2 GiB");
+    require_plane_size(bytes);
     image->placements_.push_back({0, static_cast<vx_size>(layout.stride_y)});
     image->make_block(1, bytes);
     const auto rows = static_cast<vx_size>(image->height() >> shift);
@@ -104,8 +107,7 @@ std::shared_ptr<Image> Image::over(Data& tensor, const Patch& patch, vx_df_image
   auto image = std::make_shared<Image>(
       tensor.home(), Form::of_image(patch.axes[0].size, patch.axes[1].size, code));
   image->require_valid_size();
-  require(patch.span_bytes() <= most_plane_bytes, VX_ERROR_INVALID_DIMENSION,
-          "a plane must be smaller than 2 GiB");
+  require_plane_size(patch.span_bytes());
   image->become_view_of(tensor, tensor.regions().front().box);
   image->placements_ = {{patch.offset, patch.axes[1].stride}};
   return image;

@@ -34,7 +34,6 @@ class Array : public Data {
  public:
   using Data::Data;
 
-  [[nodiscard]] vx_size size() const { return size_; }
   /// For kernels: the items that it has.
   template <typename T>
   [[nodiscard]] std::span<const T> contents() const {
