@@ -6,6 +6,7 @@
 #include "bank/tuned_model.h"
 #include "bank/upkeep.h"
 #include "formats/model_file.h"
+#include "ops/formula.h"
 
 namespace keener {
 namespace {
@@ -72,6 +73,19 @@ TEST(Version1, TunedModelsOpen) {
   const Metadata metadata = read_metadata(model);
   EXPECT_THAT(records_in(metadata), ElementsAre(their_record));
   EXPECT_EQ(read_stored_schedules(test_target, {}, metadata).choices, their_choices);
+}
+
+// A chain's workload holds its functions' numbers, and an epilogue its function's name.
+TEST(Version1, FunctionsKeepTheirNumbersAndNames) {
+  const std::vector<std::string_view> names{
+      "identity", "clamp",      "leaky_relu", "hard_sigmoid", "hard_swish", "sigmoid",
+      "silu",     "gelu",       "gelu_tanh",  "mish",         "elu",        "tanh",
+      "erf",      "exp",        "log",        "softplus",     "sin",        "cos",
+      "sqrt",     "reciprocal", "negate",     "abs",          "add",        "subtract",
+      "multiply", "divide",     "minimum",    "maximum",      "prelu"};
+  for (std::size_t number = 0; number < names.size(); ++number) {
+    EXPECT_EQ(name_of(static_cast<Function>(number)), names[number]);
+  }
 }
 
 TEST(RecordJson, WritesWhatItReads) {

@@ -3,6 +3,7 @@
 
 #include "api/loaded_model.h"
 #include "base/error.h"
+#include "formats/nnef/ports.h"
 #include "formats/nnef/reader.h"
 #include "ops/elements.h"
 
@@ -159,6 +160,14 @@ TEST(Language, ListsEveryOperationWithoutABodyAsAGap) {
   ASSERT_EQ(model.gaps.size(), 2);
   EXPECT_THAT(model.gaps[0].nodes, testing::ElementsAre("a", "c"));
   EXPECT_EQ(model.gaps[1].op, "h");
+}
+
+// Users' converted models hold this version, so the text must never change.
+TEST(Ports, Version1Opens) {
+  const PortAliases aliases =
+      parse_ports({"keener.ports", "version 1;\nx_1: 'it\\'s.1', uint8;\n"});
+  EXPECT_EQ(aliases.at("x_1").name, "it's.1");
+  EXPECT_EQ(aliases.at("x_1").type, DataType::uint8);
 }
 
 }  // namespace
