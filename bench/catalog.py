@@ -14,7 +14,13 @@ TITLES = {
     "yolov8n": "YOLOv8n-style",
     "vit_s16": "ViT-S/16",
     "minilm": "MiniLM-L6",
+    "convnext_t": "ConvNeXt-T",
+    "inception_v3": "Inception-v3",
+    "unet_256": "U-Net",
+    "bert_base": "BERT-base",
+    "resnet50_batch8": "ResNet-50, batch 8",
 }
+TRANSFORMERS = ("vit_s16", "minilm", "bert_base")
 
 # The entry of a model's ONNX metadata that says where its weights came from.
 WEIGHTS_KEY = "weights"
@@ -25,7 +31,7 @@ class Variant(Enum):
 
     DYNAMO = "dynamo"  # PyTorch's default: open dimensions, weights in NAME.onnx.data
     TORCHSCRIPT = "torchscript"  # the older exporter: open dimensions, one file
-    STATIC = "static"  # the default exporter: fixed shapes at batch 1, one file
+    STATIC = "static"  # the default exporter: fixed shapes, one file
 
 
 def model_path(name: str, variant: Variant = Variant.DYNAMO) -> Path:
@@ -33,6 +39,11 @@ def model_path(name: str, variant: Variant = Variant.DYNAMO) -> Path:
     return MODELS_FOLDER / f"{name}{suffix}.onnx"
 
 
+def ncnn_paths(static_model: Path) -> tuple[Path, Path]:
+    """Its layers and its weights, in ncnn's formats."""
+    return static_model.with_suffix(".ncnn.param"), static_model.with_suffix(".ncnn.bin")
+
+
 def inputs_path(name: str) -> Path:
-    """The seeded inputs at batch 1, which fit every variant."""
+    """The seeded inputs, which fit every variant."""
     return MODELS_FOLDER / f"{name}.npz"

@@ -32,6 +32,8 @@ def _multiplies(node: onnx.NodeProto, shapes: dict[str, list[int]]) -> int:
     match node.op_type:
         case "Conv":
             return math.prod(shapes[node.output[0]]) * math.prod(shapes[node.input[1]][1:])
+        case "ConvTranspose":
+            return math.prod(shapes[node.input[0]]) * math.prod(shapes[node.input[1]][1:])
         case "MatMul":
             return math.prod(shapes[node.output[0]]) * shapes[node.input[0]][-1]
         case "Gemm":

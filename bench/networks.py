@@ -12,12 +12,18 @@ from transformers import BertConfig, BertModel
 from bench.detector import Detector
 from bench.inputs import Images, Tokens
 from bench.recipe import Network, Recipe
+from bench.unet import UNet
 from bench.weights import seeded
 
 IMAGENET = Images(224, 224)
 DETECTION = Images(640, 640)
+INCEPTION = Images(299, 299)
+SEGMENTATION = Images(256, 256)
 SENTENCES = Tokens(length=128, vocabulary=30522)
+PASSAGES = Tokens(length=384, vocabulary=30522)
 
+BERT_BASE = "google-bert/bert-base-uncased"
+CONVNEXT_T = "convnext_tiny.fb_in1k"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 VIT_S16 = "vit_small_patch16_224.augreg_in21k_ft_in1k"
 
@@ -47,13 +53,24 @@ def detector() -> Network:
     return seeded(Detector(), DETECTION)
 
 
+def unet() -> Network:
+    return seeded(UNet(), SEGMENTATION)
+
+
+def bert_base() -> Network:
+    return _encoder(BERT_BASE, BertConfig(), PASSAGES)
+
+
 def minilm() -> Network:
     config = BertConfig(
         hidden_size=384, num_hidden_layers=6, num_attention_heads=12, intermediate_size=1536
     )
-    return _pretrained(MINILM, lambda: Encoder(BertModel.from_pretrained(MINILM))) or seeded(
-        Encoder(BertModel(config)), SENTENCES
-    )
+    return _encoder(MINILM, config, SENTENCES)
+
+
+def _encoder(repository: str, config: BertConfig, inputs: Tokens) -> Network:
+    pretrained = _pretrained(repository, lambda: Encoder(BertModel.from_pretrained(repository)))
+    return pretrained or seeded(Encoder(BertModel(config)), inputs)
 
 
 def _pretrained(repository: str, load: Callable[[], nn.Module]) -> Network | None:
@@ -74,5 +91,11 @@ RECIPES = {
         Recipe("yolov8n", detector, DETECTION),
         Recipe("vit_s16", partial(classifier, VIT_S16), IMAGENET),
         Recipe("minilm", minilm, SENTENCES),
+        # The default layer scale, 1e-6, would hide a wrong result in every seeded block.
+        Recipe("convnext_t", partial(classifier, CONVNEXT_T, ls_init_value=0.5), IMAGENET),
+        Recipe("inception_v3", partial(classifier, "inception_v3.tv_in1k", INCEPTION), INCEPTION),
+        Recipe("unet_256", unet, SEGMENTATION),
+        Recipe("bert_base", bert_base, PASSAGES),
+        Recipe("resnet50_batch8", partial(classifier, "resnet50.a1_in1k"), IMAGENET, batch=8),
     ]
 }

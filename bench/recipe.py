@@ -12,7 +12,7 @@ import torch
 from torch import nn
 
 from bench.catalog import MODELS_FOLDER, WEIGHTS_KEY, Variant, inputs_path, model_path
-from bench.inputs import SEED, Images, Tokens
+from bench.inputs import SEED, Feeds, Images, Tokens
 
 # The first opset with LayerNormalization, and the usual choice with the TorchScript exporter.
 TORCHSCRIPT_OPSET = 17
@@ -32,6 +32,10 @@ class Recipe:
     name: str
     build: Callable[[], Network]
     inputs: Images | Tokens
+    batch: int = 1  # of the seeded inputs, and so of the static export
+
+    def sample(self) -> Feeds:
+        return self.inputs.sample(self.batch)
 
 
 def export_missing(recipe: Recipe, variants: Iterable[Variant]) -> list[Path]:
@@ -43,7 +47,7 @@ def export_missing(recipe: Recipe, variants: Iterable[Variant]) -> list[Path]:
         scratch = Path(scratch_name)
         if not inputs_path(recipe.name).exists():
             draft = scratch / inputs_path(recipe.name).name
-            np.savez(draft, allow_pickle=False, **recipe.inputs.sample())
+            np.savez(draft, allow_pickle=False, **recipe.sample())
             draft.replace(inputs_path(recipe.name))
         if not missing:
             return []
@@ -51,15 +55,16 @@ def export_missing(recipe: Recipe, variants: Iterable[Variant]) -> list[Path]:
         network = recipe.build()
         for variant in missing:
             draft = scratch / model_path(recipe.name, variant).name
-            _export(network.module.eval(), recipe.inputs, variant, draft)
+            _export(network.module.eval(), recipe, variant, draft)
             _record_weights(draft, network.weights)
             for file in [*scratch.glob("*.data"), draft]:
                 file.replace(MODELS_FOLDER / file.name)
     return [model_path(recipe.name, variant) for variant in missing]
 
 
-def _export(module: nn.Module, inputs: Images | Tokens, variant: Variant, path: Path) -> None:
-    feeds = inputs.sample(1 if variant is Variant.STATIC else OPEN_EXAMPLE_BATCH)
+def _export(module: nn.Module, recipe: Recipe, variant: Variant, path: Path) -> None:
+    inputs = recipe.inputs
+    feeds = recipe.sample() if variant is Variant.STATIC else inputs.sample(OPEN_EXAMPLE_BATCH)
     options: dict[Variant, dict[str, Any]] = {
         Variant.DYNAMO: {"dynamic_shapes": tuple(inputs.open_axes() for _ in feeds)},
         Variant.STATIC: {"external_data": False},

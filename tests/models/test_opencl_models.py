@@ -14,7 +14,7 @@ from bench.recipe import export_missing
 def test_benchmark_model(name):
     recipe = networks.RECIPES[name]
     export_missing(recipe, list(Variant))
-    feeds = recipe.inputs.sample()
+    feeds = recipe.sample()
     shapes = [f"--shape={key}={'x'.join(map(str, array.shape))}" for key, array in feeds.items()]
     for variant in Variant:
         plan = json_of("inspect", model_path(name, variant), "--device", "opencl", *shapes)

@@ -40,14 +40,14 @@ def assert_matches_onnx_runtime(model, *all_feeds):
 @pytest.mark.parametrize("name", networks.RECIPES)
 def test_benchmark_model_with_fixed_shapes(name):
     recipe = networks.RECIPES[name]
-    assert_matches_onnx_runtime(exported(recipe, Variant.STATIC), recipe.inputs.sample())
+    assert_matches_onnx_runtime(exported(recipe, Variant.STATIC), recipe.sample())
 
 
 @pytest.mark.parametrize("name", networks.RECIPES)
 def test_benchmark_model_after_tuning(name, tmp_path):
     recipe, tuned = networks.RECIPES[name], tmp_path / "tuned.onnx"
     keener.tune(exported(recipe, Variant.STATIC), 5, output=tuned, threads=THREADS, bank=tmp_path)
-    assert_matches_onnx_runtime(tuned, recipe.inputs.sample())
+    assert_matches_onnx_runtime(tuned, recipe.sample())
 
 
 @both_exporters
