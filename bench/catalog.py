@@ -21,6 +21,8 @@ TITLES = {
     "resnet50_batch8": "ResNet-50, batch 8",
 }
 TRANSFORMERS = ("vit_s16", "minilm", "bert_base")
+# These repeat another network, so only their outputs and speed are of interest.
+BATCHES = ("resnet50_batch8",)
 
 # The entry of a model's ONNX metadata that says where its weights came from.
 WEIGHTS_KEY = "weights"

@@ -1,22 +1,23 @@
-"""Compares Keener, untuned and tuned, with ONNX Runtime and OpenVINO, and prints Markdown tables.
+"""Compares Keener, untuned and tuned, with its peers, and prints Markdown tables.
 
 The exit status is 1 if an engine fails or Keener's outputs are wrong; such a model is not timed.
 A missed target is marked in its table and leaves the exit status alone.
 """
 
 import argparse
+import os
 import re
 import sys
-import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from bench import measure, report, tuning_report
-from bench.catalog import TITLES, Variant, inputs_path, model_path
-from bench.engines import ENGINES, TUNED, UNTUNED
+from bench import chart, measure, report, tuning_report
+from bench.catalog import BATCHES, TITLES, TRANSFORMERS, Variant, inputs_path, model_path
+from bench.engines import ENGINES, NCNN, OPENVINO, TUNED, UNTUNED
 from bench.facts import read_facts
+from bench.flags import add_tuning_flags, positive_number, tuner_for
 from bench.remote import Case, EngineError, RemoteEngine
 from bench.tuning import Tuner
 
@@ -30,7 +31,7 @@ class Comparison:
         self._arguments = arguments
         self._tuner = tuner
         self._engines = [name for name in ENGINES if name in arguments.engines]
-        self._untuned_engines = [name for name in self._engines if name != TUNED]
+        self._untuned_engines = [name for name in self._engines if name not in (TUNED, NCNN)]
         self._facts = {
             model: read_facts(model_path(model, Variant.STATIC)) for model in arguments.models
         }
@@ -45,12 +46,13 @@ class Comparison:
 
     def introduction(self) -> None:
         versions = []
-        for name in self._untuned_engines:
+        for name in (name for name in self._engines if name != TUNED):
             with RemoteEngine(name) as engine:
                 versions.append(f"{name} {engine.version()}".strip())
         cpu_info = Path("/proc/cpuinfo").read_text(encoding="utf-8")
         machine = re.findall(r"model name\s*: (.*)", cpu_info)[:1]
-        print(f"# {', '.join(versions)}\n\n{', '.join([*machine, 'fp32', 'batch 1'])}.")
+        setting = [*machine, "fp32", *(["held to AVX2"] if self._arguments.avx2 else [])]
+        print(f"# {', '.join(versions)}\n\n{', '.join(setting)}.")
         print(f"Outputs, speed and tuning use the {self._arguments.variant} export;", end=" ")
         print(f"first answer, memory and batch the {self._open_variant.value} export.")
         print(report.models_section(self._facts))
@@ -70,7 +72,10 @@ class Comparison:
         )
         for threads in dict.fromkeys(case.threads for case in results):
             chosen = {case: speed for case, speed in results.items() if case.threads == threads}
-            print(report.speed_section(chosen, self._facts))
+            targets = report.AVX2_TARGETS if self._arguments.avx2 else report.TARGETS
+            print(report.speed_section(chosen, self._facts, targets))
+        if self._arguments.plot:
+            chart.draw(results, self._arguments.plot)
 
     def tuning(self) -> None:
         if TUNED in self._engines and (results := self._each_case(self._tuner.tune)):
@@ -82,7 +87,8 @@ class Comparison:
         if results := self._each_case(
             lambda case: measure.measure_start(
                 replace(case, variant=variant), self._untuned_engines, rounds
-            )
+            ),
+            leaving_out=BATCHES,
         ):
             print(report.first_answer_section(results))
             print(report.memory_section(results))
@@ -91,20 +97,26 @@ class Comparison:
         subject, rounds = self._untuned_engines[0], self._arguments.batch_rounds
         variant = self._open_variant
         if results := self._each_case(
-            lambda case: measure.measure_batching(replace(case, variant=variant), subject, rounds)
+            lambda case: measure.measure_batching(replace(case, variant=variant), subject, rounds),
+            leaving_out=BATCHES,
         ):
             print(report.batching_section(results, subject))
 
     def _lineup(self, case: Case) -> measure.Lineup:
+        suits_ncnn = case.variant is Variant.STATIC and case.model not in TRANSFORMERS
         return {
-            name: self._tuner.tuned_bank(case) if name == TUNED else None for name in self._engines
+            name: self._tuner.tuned_bank(case) if name == TUNED else None
+            for name in self._engines
+            if name != NCNN or suits_ncnn
         }
 
-    def _each_case(self, measurement: Callable[[Case], Result]) -> dict[Case, Result]:
+    def _each_case(
+        self, measurement: Callable[[Case], Result], leaving_out: Collection[str] = ()
+    ) -> dict[Case, Result]:
         sys.stdout.flush()  # shows the sections so far, even through a pipe
         results = {}
         for case in self._cases:
-            if case not in self.failures:
+            if case not in self.failures and case.model not in leaving_out:
                 try:
                     results[case] = measurement(case)
                 except EngineError as error:
@@ -127,12 +139,6 @@ def _variants(arguments: argparse.Namespace) -> tuple[Variant, Variant]:
     return variant, Variant.DYNAMO if variant is Variant.STATIC else variant
 
 
-def _positive_number(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
-
-
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m bench.compare",
@@ -141,7 +147,7 @@ def _parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("--models", nargs="+", choices=TITLES, default=list(TITLES))
-    add("--threads", nargs="+", type=_positive_number, default=[1, 2], help="default: 1 2")
+    add("--threads", nargs="+", type=positive_number, default=[1, 2], help="default: 1 2")
     add(
         "--engines",
         nargs="+",
@@ -157,26 +163,16 @@ def _parse_arguments() -> argparse.Namespace:
         help="start is the time to the first answer, and peak memory",
     )
     for flag, rounds in {"--rounds": 7, "--start-rounds": 3, "--batch-rounds": 5}.items():
-        add(flag, type=_positive_number, default=rounds, metavar="N", help=f"default: {rounds}")
+        add(flag, type=positive_number, default=rounds, metavar="N", help=f"default: {rounds}")
     add(
         "--variant",
         choices=[variant.value for variant in Variant],
         default=Variant.STATIC.value,
         help="the export that all engines run; default: static, with dynamo for start and batch",
     )
-    add(
-        "--budget",
-        type=_positive_number,
-        default=60,
-        metavar="SECONDS",
-        help="for tuning one model for one thread count; default: 60",
-    )
-    add(
-        "--banks",
-        type=Path,
-        metavar="DIR",
-        help="keep the tunings in DIR, and use those that are there; default: a fresh folder",
-    )
+    add_tuning_flags(parser)
+    add("--avx2", action="store_true", help="hold Keener and OpenVINO to AVX2, and time no others")
+    add("--plot", type=Path, metavar="FILE", help="draw the speed-ups, as SVG")
     add("--peak", type=Path, metavar="PATH", help="`PATH THREADS` prints the peak in GFLOP/s")
     arguments = parser.parse_args()
 
@@ -184,7 +180,13 @@ def _parse_arguments() -> argparse.Namespace:
         parser.error(f"--engines: {TUNED} is compared with {UNTUNED}, so name that too")
     if arguments.peak and not arguments.peak.is_file():
         parser.error(f"--peak: {arguments.peak} is not a file")
-    variants = [Variant.STATIC, *_variants(arguments)]
+    if arguments.avx2:
+        os.environ.update(KEENER_ISA="avx2", ONEDNN_MAX_CPU_ISA="AVX2")
+        held = (UNTUNED, TUNED, OPENVINO)  # the others have no such switch
+        arguments.engines = [name for name in arguments.engines if name in held]
+    variant, open_variant = _variants(arguments)
+    needs_open_variant = not {"start", "batch"}.isdisjoint(arguments.sections)
+    variants = [Variant.STATIC, variant, *([open_variant] if needs_open_variant else [])]
     for model in arguments.models:
         for path in [inputs_path(model), *(model_path(model, variant) for variant in variants)]:
             if not path.exists():
@@ -192,8 +194,8 @@ def _parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def _compare(arguments: argparse.Namespace, banks: Path) -> None:
-    comparison = Comparison(arguments, Tuner(banks, arguments.budget))
+def _compare(arguments: argparse.Namespace, tuner: Tuner) -> None:
+    comparison = Comparison(arguments, tuner)
     try:
         comparison.introduction()
     except EngineError as error:
@@ -210,8 +212,8 @@ def _compare(arguments: argparse.Namespace, banks: Path) -> None:
 
 def main() -> None:
     arguments = _parse_arguments()
-    with tempfile.TemporaryDirectory(prefix="keener-banks-") as fresh_folder:
-        _compare(arguments, arguments.banks or Path(fresh_folder))
+    with tuner_for(arguments) as tuner:
+        _compare(arguments, tuner)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Protocol, TypeAlias
 
+import numpy as np
+
+from bench.catalog import ncnn_paths
 from bench.inputs import Array, Feeds
 
 # The arrays that come back are valid until the next call.
@@ -66,13 +69,44 @@ class OpenVino:
         return lambda feeds: request.infer(feeds, share_inputs=True, share_outputs=True).to_tuple()
 
 
+class Ncnn:
+    """Runs what `bench.export` converted from a static export of a network with one input."""
+
+    def __init__(self) -> None:
+        self._library = importlib.import_module("ncnn")
+        self.version: str = self._library.__version__
+
+    def open(self, model: Path, threads: int, precision: str) -> Runner:
+        if precision != "f32":
+            raise ValueError(f"ncnn is not set up for {precision} here")
+        network = self._library.Net()
+        network.opt.num_threads = threads
+        for narrow in ("fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_storage"):
+            setattr(network.opt, f"use_{narrow}", False)
+        layers, weights = ncnn_paths(model)
+        if network.load_param(str(layers)) != 0 or network.load_model(str(weights)) != 0:
+            raise OSError(f"ncnn cannot load {layers}")
+
+        def run_one(image: Array) -> Array:
+            with network.create_extractor() as extractor:
+                extractor.input("in0", self._library.Mat(image))
+                return np.array(extractor.extract("out0")[1])
+
+        # ncnn has no batches.
+        return lambda feeds: [np.stack([run_one(image) for image in next(iter(feeds.values()))])]
+
+
 REFERENCE = "onnxruntime"
+OPENVINO = "openvino"
+# It has a column and a target of its own, and is never "the faster peer".
+NCNN = "ncnn"
 # These differ only in the bank that their processes are given.
 UNTUNED = "keener"
 TUNED = "keener-tuned"
 ENGINES: dict[str, Callable[[], Engine]] = {
     UNTUNED: Keener,
     TUNED: Keener,
-    "openvino": OpenVino,
+    OPENVINO: OpenVino,
     REFERENCE: OnnxRuntime,
+    NCNN: Ncnn,
 }

@@ -6,19 +6,33 @@ The first engine in a measurement is its subject, and so is tuned Keener; the ot
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 from bench.accuracy import ERROR_LIMIT
 from bench.catalog import TITLES
-from bench.engines import REFERENCE, TUNED
+from bench.engines import NCNN, REFERENCE, TUNED, UNTUNED
 from bench.facts import Facts
 from bench.markdown import section, verdict
 from bench.measure import LARGE_BATCH, Agreement, Batching, Speed, Start, median_ratio
 from bench.remote import Case
 
-SPEED_UP_TARGETS = {"resnet18": 1.5, "resnet50": 1.15}
-TUNED_SPEED_UP_TARGETS = SPEED_UP_TARGETS | {"mobilenetv2": 1.3, "efficientnet_b0": 1.3}
+
+@dataclass(frozen=True)
+class Target:
+    """The least speed-ups over the faster peer."""
+
+    mean: float
+    by_model: Mapping[str, float] = field(default_factory=dict)
+
+
+TARGETS = {
+    UNTUNED: Target(1.2, {"resnet18": 1.5, "resnet50": 1.15}),
+    TUNED: Target(
+        1.35, {"resnet18": 1.7, "resnet50": 1.15, "mobilenetv2": 1.3, "efficientnet_b0": 1.3}
+    ),
+}
+AVX2_TARGETS = {TUNED: Target(1.15)}
 LEAST_SPEED_UP = 1.0
-MEAN_SPEED_UP_TARGET = 1.2
 FIRST_ANSWER_LIMIT = 1.0
 MEMORY_LIMIT = 1.25
 BATCHING_LIMIT = 1.0
@@ -60,22 +74,24 @@ def outputs_section(results: Mapping[Case, Mapping[str, Agreement]]) -> str:
     return section("Outputs", method, rows)
 
 
-def speed_section(results: Mapping[Case, Speed], facts: Mapping[str, Facts]) -> str:
+def speed_section(results: Mapping[Case, Speed], facts: Mapping[str, Facts], targets: Mapping[str, Target]) -> str:
     """The cases all have the same number of threads."""
     rows = []
-    speed_ups: dict[str, list[float]] = defaultdict(list)
+    ratios: dict[str, list[float]] = defaultdict(list)
     for case, speed in results.items():
         row = {"Model": TITLES[case.model]}
         row |= {f"{engine}, ms": _median_ms(times) for engine, times in speed.seconds.items()}
-        for subject, speed_up in _speed_ups(speed).items():
-            speed_ups[subject].append(speed_up)
-            targets = TUNED_SPEED_UP_TARGETS if subject == TUNED else SPEED_UP_TARGETS
-            row |= _speed_up_cells(subject, speed_up, targets.get(case.model, LEAST_SPEED_UP))
-        rows.append(row | _peak_cells(speed, facts[case.model].gflop))
-    if speed_ups and len(results) == len(TITLES):  # the target is for the whole set
+        for subject, speed_up in speed_ups(speed).items():
+            ratios[subject].append(speed_up)
+            target = targets.get(subject)
+            least = target.by_model.get(case.model, LEAST_SPEED_UP) if target else None
+            row |= _speed_up_cells(subject, speed_up, least)
+        rows.append(row | _ncnn_cells(speed) | _peak_cells(speed, facts[case.model].gflop))
+    if ratios and len(results) == len(TITLES):  # the target is for the whole set
         row = {"Model": "Geometric mean"}
-        for subject, ratios in speed_ups.items():
-            row |= _speed_up_cells(subject, statistics.geometric_mean(ratios), MEAN_SPEED_UP_TARGET)
+        for subject, own in ratios.items():
+            least = targets[subject].mean if subject in targets else None
+            row |= _speed_up_cells(subject, statistics.geometric_mean(own), least)
         rows.append(row)
 
     threads = next(iter(results)).threads
@@ -131,11 +147,11 @@ def _subjects(engines: Iterable[str]) -> list[str]:
 
 
 def _peers_seconds(speed: Speed) -> list[list[float]]:
-    subjects = _subjects(speed.seconds)
-    return [seconds for engine, seconds in speed.seconds.items() if engine not in subjects]
+    others = [*_subjects(speed.seconds), NCNN]
+    return [seconds for engine, seconds in speed.seconds.items() if engine not in others]
 
 
-def _speed_ups(speed: Speed) -> dict[str, float]:
+def speed_ups(speed: Speed) -> dict[str, float]:
     """Each subject's, over the faster peer."""
     peers = _peers_seconds(speed)
     return {
@@ -145,10 +161,19 @@ def _speed_ups(speed: Speed) -> dict[str, float]:
     }
 
 
-def _speed_up_cells(subject: str, speed_up: float, target: float) -> dict[str, str]:
+def _speed_up_cells(subject: str, speed_up: float, target: float | None) -> dict[str, str]:
     headings = ["Tuned speed-up", "Tuned target"] if subject == TUNED else ["Speed-up", "Target"]
-    cells = [f"{speed_up:.2f}x", f">= {target:.2f}x {verdict(speed_up >= target)}"]
-    return dict(zip(headings, cells, strict=True))
+    cells = {headings[0]: f"{speed_up:.2f}x"}
+    if target is not None:
+        cells[headings[1]] = f">= {target:.2f}x {verdict(speed_up >= target)}"
+    return cells
+
+
+def _ncnn_cells(speed: Speed) -> dict[str, str]:
+    if NCNN not in speed.seconds:
+        return {}
+    ratio = median_ratio(speed.seconds[NCNN], speed.seconds[_subjects(speed.seconds)[-1]])
+    return {f"Over {NCNN}": f"{ratio:.2f}x {verdict(ratio >= LEAST_SPEED_UP)}"}
 
 
 def _peak_cells(speed: Speed, gflop: float) -> dict[str, str]:

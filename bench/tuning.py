@@ -30,36 +30,41 @@ class Tuner:
         self._folder = folder
         self._budget = budget
 
-    def tuned_bank(self, case: Case) -> Path:
-        self.tune(case)
-        return self._bank(case)
+    def tuned_bank(self, case: Case, file: Path | None = None) -> Path:
+        """`file` is a form of the case's model that is none of its exports."""
+        file = file or model_path(case.model, case.variant)
+        self._tune(case, file)
+        return self._bank(case, file)
 
     def tune(self, case: Case) -> Tuning:
-        bank = self._bank(case)
+        return self._tune(case, model_path(case.model, case.variant))
+
+    def _tune(self, case: Case, file: Path) -> Tuning:
+        bank = self._bank(case, file)
         summary = bank / "tuning.json"
         if not summary.exists():
             if bank.exists():  # from an interrupted run, which would give this one a start
                 shutil.rmtree(bank)
-            seconds, report = self._run(case)
-            seconds_again, _ = self._run(case)
+            seconds, report = self._run(case, file)
+            seconds_again, _ = self._run(case, file)
             gain = report["before_ms"] / report["after_ms"]
             tuning = Tuning(seconds, seconds_again, gain, report["noise"])
             summary.write_text(json.dumps(asdict(tuning)), encoding="utf-8")
         return Tuning(**json.loads(summary.read_text(encoding="utf-8")))
 
-    def _bank(self, case: Case) -> Path:
-        name = f"{case.model}-{case.variant.value}-threads{case.threads}-budget{self._budget}"
-        return self._folder / name
+    def _bank(self, case: Case, file: Path) -> Path:
+        cap = os.environ.get("KEENER_ISA", "best")
+        return self._folder / f"{file.stem}-{cap}-threads{case.threads}-budget{self._budget}"
 
-    def _run(self, case: Case) -> tuple[float, Any]:
+    def _run(self, case: Case, file: Path) -> tuple[float, Any]:
         """Returns the process's whole time, and its JSON."""
         command = [
             os.environ.get("KEENER_COMMAND", "keener"),
             "tune",
-            str(model_path(case.model, case.variant)),
+            str(file),
             f"--threads={case.threads}",
             f"--budget={self._budget}",
-            f"--bank={self._bank(case)}",
+            f"--bank={self._bank(case, file)}",
             "--json",
         ]
         with np.load(inputs_path(case.model)) as arrays:
