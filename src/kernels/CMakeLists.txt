@@ -18,9 +18,9 @@ endfunction()
 # keener_instruction_set(NAME flag...): has every kernel.
 function(keener_instruction_set name)
   keener_compile_kernels(keener_kernels_${name} ${name} FLAGS ${ARGN} SOURCES
-    bytes.cpp depthwise.cpp dot.cpp halves.cpp map.cpp multiply.cpp multiply_row.cpp normalize.cpp
-    peak.cpp pool.cpp pool_bytes.cpp reduce.cpp resize.cpp table.cpp transpose.cpp vta.cpp
-    winograd.cpp winograd_compact.cpp winograd_words.cpp)
+    balance.cpp bytes.cpp depthwise.cpp dot.cpp finish_sums.cpp halves.cpp map.cpp multiply.cpp
+    multiply_row.cpp normalize.cpp paired_tiles.cpp peak.cpp pool.cpp pool_bytes.cpp reduce.cpp
+    resize.cpp table.cpp transpose.cpp vta.cpp winograd.cpp winograd_compact.cpp winograd_words.cpp)
 endfunction()
 
 # keener_dot_extension(NAME flag...): adds only dot products to a set.

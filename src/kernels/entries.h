@@ -15,12 +15,25 @@ constexpr int most_tile_rows(int vectors) {
   return rows < 10 ? rows : 10;
 }
 
+/// A paired tile holds two rows of weights, two inputs, and the two sums that it multiplies.
+constexpr int most_paired_rows(int vectors) {
+  const int rows = (registers - 4 - 2 * vectors) / vectors;
+  if (rows < 4) return 0;
+  return rows < 10 ? rows : 10;
+}
+
+inline constexpr int paired_depth = paired_vectors * lanes;
+
 /// Six positions of each tile are summed at once, beside the few registers that transform a filter.
 inline constexpr int group_tiles = (registers - 4) / 6;
 
 void multiply(const Product& product);
 /// For a product of one plain row. Does its first columns, in whole panels, and returns how many.
 int64_t multiply_row(const Product& product);
+void balance_weights(const WeightBalance& weights);
+void restore_weights(const WeightBalance& weights);
+void balance_rows(const Windows& left, int64_t rows, const float* factors, Output output,
+                  RowBalance* balances);
 void depthwise(const DepthwiseLine& problem);
 void winograd_weights(int side, const float* taps, float* positions, int64_t count);
 void winograd_input(const Image& image, int64_t pad_top, int64_t pad_left,

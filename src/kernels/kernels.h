@@ -10,6 +10,9 @@ namespace keener::kernels {
 inline constexpr int max_tile_vectors = 4;
 /// A product of one row is fastest on this many panels at a time.
 inline constexpr int row_panels = 4;
+/// A paired product's depth comes in groups of so many vectors. Each lane of the first is paired
+/// with that of the second. The third, and what follows the last group, are multiplied as usual.
+inline constexpr int paired_vectors = 3;
 
 struct Kernels {
   /// As KEENER_ISA spells it.
@@ -18,10 +21,16 @@ struct Kernels {
   int lanes;
   /// The most rows that a tile of so many vectors can hold in registers; 0 if it is too wide.
   int tile_rows[max_tile_vectors + 1];
+  int paired_tile_rows[max_tile_vectors + 1];
   /// The tiles in a CompactProduct.
   int group_tiles;
 
   void (*multiply)(const Product&);
+  /// These prepare the two sides of a paired product. The weights change in place, and
+  /// `restore_weights` undoes that. The rows' output may be their input.
+  void (*balance_weights)(const WeightBalance&);
+  void (*restore_weights)(const WeightBalance&);
+  void (*balance_rows)(const Windows&, int64_t rows, const float* factors, Output, RowBalance*);
   void (*depthwise)(const DepthwiseLine&);
 
   /// From 9 taps of `count` floats each (whole vectors) to (side + 2)^2 positions of as many.

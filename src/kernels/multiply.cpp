@@ -4,210 +4,12 @@
 // Inputs are read in place: a broadcast needs no packing, and at batch 1 there is too little reuse
 // to pay for it. A panel block streams from the second cache, once for each tile, at a third of
 // that cache's bandwidth; meanwhile the next block is fetched from memory a few bytes at a time.
-#include "kernels/finish.h"
+#include "kernels/tile.h"
 
 namespace keener::kernels::KEENER_ISA {
 namespace {
 
-/// A row of the left side.
-struct Cursor {
-  int64_t offset;
-  int64_t line;
-  int64_t pixel;
-};
-
-/// One block of depth of one panel, over all the rows. Tiles move its cursors on.
-struct Pass {
-  const float* weights;
-  const int64_t* run_offsets;
-  int64_t run_count;
-  int64_t run_length;
-  /// Start from the sums in the output, not from the bias.
-  bool resumes;
-  const float* bias;
-  EarlyFinish finish;
-  Output output;
-  Tail tail;
-  bool fetches_output;
-  Input residual;
-
-  int64_t pixel_stride;
-  int64_t line_length;
-  /// From just past the end of a line to the start of the next.
-  int64_t line_gap;
-  int64_t prefetch_step;
-
-  const float* input;
-  Borders borders;
-  Cursor cursor;
-  int64_t row = 0;
-  std::uintptr_t prefetch_address = 0;
-
-  void advance(Cursor& at) const {
-    at.offset += pixel_stride;
-    if (++at.pixel == line_length) at = {at.offset + line_gap, at.line + 1, 0};
-  }
-
-  /// Where a run starts for each of some rows. False if it is outside the image for them all.
-  bool find_run(int64_t run, Cursor at, const float** sources, int rows) const {
-    const RunReach& reach = borders.runs[run];
-    bool any = false;
-    for (int i = 0; i < rows; ++i, advance(at)) {
-      const int64_t line = borders.first_line + at.line;
-      const int64_t pixel = borders.first_pixel + at.pixel;
-      const bool is_inside = line >= reach.first_line && line < reach.end_line &&
-                             pixel >= reach.first_pixel && pixel < reach.end_pixel;
-      sources[i] = is_inside ? input + at.offset + run_offsets[run] : borders.zeros;
-      any = any || is_inside;
-    }
-    return any;
-  }
-};
-
-template <int rows, int vectors>
-struct Tile {
-  Vec sums[rows][vectors];
-
-  static Vec load_vector(const float* row, int vector, Tail tail) {
-    return vector == vectors - 1 ? load(row + vector * lanes, tail) : load(row + vector * lanes);
-  }
-
-  template <typename Visit>
-  [[gnu::always_inline]] void for_each(const Visit& visit) {
-    KEENER_UNROLL
-    for (int row = 0; row < rows; ++row) {
-      KEENER_UNROLL
-      for (int vector = 0; vector < vectors; ++vector) visit(sums[row][vector], row, vector);
-    }
-  }
-
-  [[gnu::always_inline]] void start(const Pass& pass) {
-    if (pass.resumes) {
-      const Output output = advanced(pass.output, pass.row, 0);
-      for_each([&](Vec& sum, int row, int vector) {
-        sum = load_vector(output.data + row * output.stride, vector, pass.tail);
-      });
-    } else if (pass.bias != nullptr) {
-      for_each([&](Vec& sum, int row, int vector) {
-        sum = row == 0 ? load_vector(pass.bias, vector, pass.tail) : sums[0][vector];
-      });
-    } else {
-      for_each([](Vec& sum, int /*row*/, int /*vector*/) { sum = Vec{}; });
-    }
-  }
-
-  /// What the tile ends by touching has the whole of its sum in which to arrive.
-  [[gnu::always_inline]] void fetch_ahead(const float* data, int64_t stride, int64_t first_row) {
-    for_each([&](Vec& /*sum*/, int row, int vector) {
-      if (vector * lanes % line_floats == 0) {
-        __builtin_prefetch(data + (first_row + row) * stride + vector * lanes);
-      }
-    });
-  }
-
-  [[gnu::always_inline]] void accumulate(Pass& pass) {
-    const Cursor first = pass.cursor;
-    Cursor next = first;
-    const float* inputs[rows];
-    KEENER_UNROLL
-    for (const float*& input : inputs) {
-      input = pass.input + next.offset;
-      pass.advance(next);
-    }
-    pass.cursor = next;
-
-    const float* weights = pass.weights;
-    std::uintptr_t ahead = pass.prefetch_address;
-    const int64_t step = pass.prefetch_step;
-    int64_t run = 0;
-    do {
-      int64_t at = pass.run_offsets[run];
-      if (pass.borders.runs != nullptr) {
-        const float* sources[rows];
-        if (!pass.find_run(run, first, sources, rows)) {
-          weights += pass.run_length * vectors * lanes;
-          continue;
-        }
-        KEENER_UNROLL
-        for (int row = 0; row < rows; ++row) inputs[row] = sources[row];
-        at = 0;
-      }
-      const int64_t end = at + pass.run_length;
-      do {
-        Vec panel_row[vectors];
-        KEENER_UNROLL
-        for (int vector = 0; vector < vectors; ++vector) {
-          panel_row[vector] = load(weights + vector * lanes);
-        }
-        weights += vectors * lanes;
-        prefetch(ahead);
-        ahead += step;
-        for_each([&](Vec& sum, int row, int vector) {
-          sum = multiply_add(splat(inputs[row][at]), panel_row[vector], sum);
-        });
-      } while (++at != end);
-    } while (++run != pass.run_count);
-    pass.prefetch_address = ahead;
-  }
-
-  [[gnu::always_inline]] void finish(const Pass& pass) {
-    const Tail tail = pass.tail;
-    if (const Input residual = advanced(pass.finish.residual, pass.row, 0); residual.data) {
-      for_each([&](Vec& sum, int row, int vector) {
-        sum += load_vector(residual.data + row * residual.stride, vector, tail);
-      });
-    }
-    if (pass.finish.clamps) {
-      for_each([&](Vec& sum, int /*row*/, int /*vector*/) {
-        sum = clamp(sum, pass.finish.low, pass.finish.high);
-      });
-    }
-    const Output output = advanced(pass.output, pass.row, 0);
-    for_each([&](Vec& sum, int row, int vector) {
-      float* target = output.data + row * output.stride + vector * lanes;
-      if (vector == vectors - 1) {
-        store(target, sum, tail);
-      } else {
-        store(target, sum);
-      }
-    });
-  }
-};
-
-template <int rows, int vectors>
-[[gnu::flatten]] void run_tiles(Pass& pass, int64_t count) {
-  for (; count > 0; --count) {
-    Tile<rows, vectors> tile;
-    if (pass.fetches_output) {
-      tile.fetch_ahead(pass.output.data, pass.output.stride, pass.row);
-      if (pass.residual.data != nullptr)
-        tile.fetch_ahead(pass.residual.data, pass.residual.stride, pass.row);
-    }
-    tile.start(pass);
-    tile.accumulate(pass);
-    tile.finish(pass);
-    pass.row += rows;
-  }
-}
-
-using TileRunner = void (*)(Pass&, int64_t);
-
-struct TileTable {
-  TileRunner by_vectors_and_rows[max_tile_vectors + 1][most_tile_rows(1) + 1];
-};
-
-template <int vectors, int... row>
-constexpr void add_tiles(TileTable& table, std::integer_sequence<int, row...> /*rows*/) {
-  ((table.by_vectors_and_rows[vectors][row + 1] = run_tiles<row + 1, vectors>), ...);
-}
-
-/// Every tile that fits the registers.
-constexpr TileTable tile_table = []<int... vector>(std::integer_sequence<int, vector...>) {
-  TileTable table{};
-  (add_tiles<vector + 1>(table, std::make_integer_sequence<int, most_tile_rows(vector + 1)>{}),
-   ...);
-  return table;
-}(std::make_integer_sequence<int, max_tile_vectors>{});
+constexpr TileTable plain_tiles = table_of_tiles<Tile, most_tile_rows>();
 
 int64_t parts_of(int64_t total, int64_t part) { return (total + part - 1) / part; }
 
@@ -219,14 +21,14 @@ struct DepthBlock {
   int64_t length;
 };
 
-/// Cuts the depth into blocks of nearly equal size.
+/// Cuts the depth into blocks of nearly equal size. Pieces of a run begin at multiples of `unit`.
 class DepthBlocks {
  public:
-  DepthBlocks(const Windows& left, int64_t block_depth)
+  DepthBlocks(const Windows& left, int64_t block_depth, int64_t unit)
       : runs_(left.run_count),
         run_length_(left.run_length),
         pieces_(parts_of(run_length_, block_depth)),
-        piece_length_(parts_of(run_length_, pieces_)),
+        piece_length_(lesser(parts_of(run_length_, pieces_ * unit) * unit, run_length_)),
         runs_per_block_(parts_of(runs_, parts_of(runs_, greater(block_depth / run_length_, 1)))) {}
 
   [[nodiscard]] DepthBlock first() const { return {0, runs_per_block_, 0, piece_length_}; }
@@ -257,8 +59,13 @@ struct RowTiles {
   int64_t taller;
 };
 
+const TileTable& tiles_of(const RowBalance* balances) {
+  return balances != nullptr ? paired_tiles : plain_tiles;
+}
+
 void run_pass(Pass& pass, const RowTiles& tiles, int64_t columns, const Finish& finish) {
-  const TileRunner* runners = tile_table.by_vectors_and_rows[parts_of(columns, lanes)];
+  const TileRunner* runners =
+      tiles_of(pass.row_balances).by_vectors_and_rows[parts_of(columns, lanes)];
   const auto run = [&](int64_t height, int64_t count) {
     if (!finishes_late(finish)) {
       if (count > 0) runners[height](pass, count);
@@ -283,7 +90,7 @@ class Multiplier {
       : product_(product),
         left_(product.left),
         depth_(left_.run_count * left_.run_length),
-        blocks_(left_, product.tiling.block_depth),
+        blocks_(left_, product.tiling.block_depth, left_.balances != nullptr ? paired_depth : 1),
         upcoming_(reinterpret_cast<std::uintptr_t>(product.upcoming.data)) {
     if (upcoming_ == 0) return;
     const int64_t steps = depth_ * product.stack.count *
@@ -327,8 +134,8 @@ class Multiplier {
     const Tiling& tiling = product_.tiling;
     const int64_t rows = product_.extent.rows;
     const int vectors = static_cast<int>(width / lanes);
-    int64_t count =
-        parts_of(rows, width == tiling.panel_width ? tiling.tile_rows : most_tile_rows(vectors));
+    const int most_rows = tiles_of(left_.balances).most_rows[vectors];
+    int64_t count = parts_of(rows, width == tiling.panel_width ? tiling.tile_rows : most_rows);
     // Each tile fetches one line for each row of the panel, so it takes several to fetch the next
     // block. They are worth having while each keeps enough sums in flight.
     constexpr int64_t fewest_sums = 12;
@@ -343,7 +150,8 @@ class Multiplier {
     const int64_t columns = lesser(width, product_.extent.columns - column);
     const RowTiles tiles = tiles_for(width);
     const Finish finish = advanced(product_.finish, 0, column);
-    const Finish finish_now = blocks_.is_end(blocks_.after(block)) ? finish : Finish{};
+    const bool is_last = blocks_.is_end(blocks_.after(block));
+    const Finish finish_now = is_last ? finish : Finish{};
 
     static constexpr int64_t one_run[] = {0};
     const bool has_lines = left_.line_length != INT64_MAX;
@@ -366,6 +174,7 @@ class Multiplier {
         .tail = Tail(columns - (width - lanes)),
         .fetches_output = tiling.prefetch && !tiling.output_is_near && product_.stack.count == 1,
         .residual = finish_now.residual,
+        .is_last = is_last,
         .pixel_stride = left_.pixel_stride,
         .line_length = left_.line_length,
         .line_gap = has_lines ? left_.line_stride - left_.line_length * left_.pixel_stride : 0,
@@ -382,6 +191,12 @@ class Multiplier {
       pass.weights += layer * depth_ * width;
       pass.input += layer * stack.left_stride;
       pass.output.data += layer * stack.output_stride;
+      if (left_.balances != nullptr) {
+        const ColumnBalances& all = product_.column_balances;
+        const int64_t at = layer * stack.balance_stride + column;
+        pass.row_balances = left_.balances + layer * product_.extent.rows + left_.first;
+        pass.column_balances = {all.scales + at, all.excesses + at};
+      }
       const float* next_weights =
           layer + 1 < stack.count ? pass.weights + depth_ * width : weights_after(block, column);
       pass.prefetch_address =
@@ -404,7 +219,8 @@ class Multiplier {
 void multiply(const Product& product) {
   const Windows& left = product.left;
   const bool is_plain_row = product.extent.rows == 1 && product.stack.count == 1 &&
-                            left.run_offsets == nullptr && left.first == 0;
+                            left.run_offsets == nullptr && left.first == 0 &&
+ left.balances == nullptr;
   Multiplier(product).run(is_plain_row ? multiply_row(product) : 0);
 }
 

@@ -58,6 +58,18 @@ struct Borders {
   int64_t first_pixel = 0;
 };
 
+/// What Kernels::balance_rows took out of a row. paired_tiles.cpp says why.
+struct RowBalance {
+  float scale = 0;
+  float excess = 0;
+};
+
+/// The same for each column of the weights, from Kernels::balance_weights.
+struct ColumnBalances {
+  const float* scales = nullptr;
+  const float* excesses = nullptr;
+};
+
 /// A product's left side. Row i is pixel `first + i` of lines that are `line_length` pixels long,
 /// and its elements are `run_count` runs of `run_length` floats, at `run_offsets` from that pixel.
 /// So a convolution's windows are read where they lie, and a plain matrix is one line with one run.
@@ -71,6 +83,9 @@ struct Windows {
   int64_t run_count = 1;
   int64_t run_length = 0;
   Borders borders;
+  /// Makes the product a paired one. The rows are then a plain matrix from Kernels::balance_rows,
+  /// and have one of these each; those of a stack's layers follow each other.
+  const RowBalance* balances = nullptr;
 };
 
 /// How a product is cut up. It does not change the result: each sum runs in order of depth.
@@ -93,6 +108,7 @@ struct Stack {
   int64_t count = 1;
   int64_t left_stride = 0;
   int64_t output_stride = 0;
+  int64_t balance_stride = 0;
 };
 
 /// Memory to fetch while computing, in place of weights that are already in the cache.
@@ -113,6 +129,24 @@ struct Product {
   Tiling tiling;
   Stack stack;
   Upcoming upcoming;
+  /// For a paired product, padded as the weights are.
+  ColumnBalances column_balances;
+};
+
+/// One layer of a Product's weights, padded with zeros, and room for what balancing takes out.
+struct WeightBalance {
+  /// The layer's part of the first panel is `layer` matrices from here.
+  float* panels = nullptr;
+  int64_t layer = 0;
+  int64_t layers = 1;
+  int64_t depth = 0;
+  /// Both are whole vectors.
+  int64_t columns = 0;
+  int64_t panel_width = 0;
+  /// For each step of depth: what the left side is to be multiplied by.
+  float* factors = nullptr;
+  float* scales = nullptr;
+  float* excesses = nullptr;
 };
 
 struct Image {

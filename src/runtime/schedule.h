@@ -26,6 +26,9 @@ enum class Algorithm {
   bfloat16,
   /// For an Upload or a Download.
   transfer,
+  /// `direct` and `winograd4`, with a third of the multiplications traded for additions.
+  paired,
+  winograd4_paired,
 };
 
 /// How to do a workload. On the CPU, only an operator's algorithm can change the result's bits.

@@ -24,10 +24,15 @@ double bytes_in(const Operand& operand) {
 
 /// Of the products that the direct algorithm does.
 double share_of_products(Algorithm algorithm) {
-  if (algorithm == Algorithm::winograd2) return 16.0 / 36;
-  const bool is_four =
-      algorithm == Algorithm::winograd4 || algorithm == Algorithm::winograd4_compact;
-  return is_four ? 36.0 / 144 : 1;
+  constexpr double paired_share = 2.0 / 3;
+  switch (algorithm) {
+    case Algorithm::paired: return paired_share;
+    case Algorithm::winograd2: return 16.0 / 36;
+    case Algorithm::winograd4:
+    case Algorithm::winograd4_compact: return 36.0 / 144;
+    case Algorithm::winograd4_paired: return 36.0 / 144 * paired_share;
+    default: return 1;
+  }
 }
 
 double operations_of(const Workload& workload, const Schedule& schedule) {
@@ -47,7 +52,7 @@ double operations_of(const Workload& workload, const Schedule& schedule) {
     return 2 * (op == "Conv" ? outputs : size(inputs[0])) * each *
            share_of_products(schedule.algorithm);
   }
-  if (op == "MatMul") return 2 * outputs * last(inputs[0]);
+  if (op == "MatMul") return 2 * outputs * last(inputs[0]) * share_of_products(schedule.algorithm);
   if (op == "ScaledAttention") {
     const auto scores = static_cast<double>(element_count(attention_scores_shape(workload)));
     return 2 * scores * (last(inputs[AttentionInput::queries]) + last(workload.outputs[0]));

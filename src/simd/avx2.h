@@ -87,6 +87,19 @@ inline void store_words(std::uint8_t* target, Bits value) {
                    _mm_packs_epi32(_mm256_castsi256_si128(all), _mm256_extracti128_si256(all, 1)));
 }
 
+#define KEENER_HAS_PACKING
+inline Bits pack_levels(const Vec (&values)[4], int zero) {
+  const auto words = [&](int first) {
+    const __m256i pair = _mm256_packs_epi32(_mm256_cvtps_epi32(values[first]),
+                                            _mm256_cvtps_epi32(values[first + 1]));
+    return _mm256_adds_epi16(pair, _mm256_set1_epi16(static_cast<std::int16_t>(zero)));
+  };
+  // Packing works within each half of a vector.
+  constexpr Bits order{0, 4, 1, 5, 2, 6, 3, 7};
+  return as_bits(
+      _mm256_permutevar8x32_epi32(_mm256_packus_epi16(words(0), words(2)), as_integers(order)));
+}
+
 #define KEENER_HAS_BYTE_DOT
 #ifdef __AVXVNNI__
 inline constexpr int word_dot_registers = 0;

@@ -74,6 +74,19 @@ inline void store_words(std::uint8_t* target, Bits value) {
   _mm256_storeu_epi16(target, _mm512_maskz_cvtepi32_epi16(all_lanes, as_integers(value)));
 }
 
+#define KEENER_HAS_PACKING
+inline Bits pack_levels(const Vec (&values)[4], int zero) {
+  const auto words = [&](int first) {
+    const __m512i pair = _mm512_packs_epi32(_mm512_maskz_cvtps_epi32(all_lanes, values[first]),
+                                            _mm512_maskz_cvtps_epi32(all_lanes, values[first + 1]));
+    return _mm512_adds_epi16(pair, _mm512_set1_epi16(static_cast<std::int16_t>(zero)));
+  };
+  // Packing works within each quarter of a vector.
+  constexpr Bits order{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+  return as_bits(_mm512_maskz_permutexvar_epi32(all_lanes, as_integers(order),
+                                                _mm512_packus_epi16(words(0), words(2))));
+}
+
 #define KEENER_HAS_BYTE_DOT
 #ifdef __AVX512VNNI__
 inline constexpr int word_dot_registers = 0;

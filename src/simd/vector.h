@@ -20,6 +20,9 @@
 // and, if it defines
 //   KEENER_HAS_SCALING     two instructions that make 2^x a fifth faster
 //   KEENER_HAS_BYTE_TAILS  load_bytes and store_bytes with a Tail
+//   KEENER_HAS_PACKING     pack_levels(values, zero): four Vecs below 2^31, rounded and raised by
+//                          `zero`, as saturated unsigned bytes. NaN becomes 0. Such a set's
+//                          maximum is its second argument if the first is NaN.
 //   KEENER_HAS_BYTE_DOT    dot_bytes, and `byte_dot` to describe it
 //   KEENER_HAS_BFLOATS     dot_bfloats and store_bfloats
 #pragma once
@@ -182,6 +185,16 @@ Vector in_register(Vector value) {
   asm("" : "+v"(value));
 #endif
   return value;
+}
+
+/// sum += a * b, in the sum's own register. Where a and b are temporaries, g++ would overwrite one
+/// of them and then move the result back.
+inline void add_product(Vec& sum, Vec a, Vec b) {
+#if defined(__FMA__) && !defined(KEENER_PORTABLE)
+  asm("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+#else
+  sum = multiply_add(a, b, sum);
+#endif
 }
 
 inline constexpr int64_t line_bytes = 64;

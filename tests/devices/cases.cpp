@@ -17,7 +17,7 @@ Shape any_batch(Random& random) {
 
 Case matmul(Random& random) {
   const int64_t rows = any_size(random, 30);
-  const int64_t depth = any_size(random, 40);
+  const int64_t depth = random.one_in(6) ? random.between(48, 110) : any_size(random, 40);
   const int64_t columns = any_size(random, 80);
   Shape left = any_batch(random);
   Shape right = random.one_in(2) ? Shape() : narrowed(random, left);
@@ -266,7 +266,7 @@ Case roi_align(Random& random) {
 }  // namespace
 
 std::vector<CaseFamily> case_families() {
-  std::vector<CaseFamily> families{{"MatMul", 300, matmul},
+  std::vector<CaseFamily> families{{"MatMul", 300, matmul, {Algorithm::direct, Algorithm::paired}},
                                    {"Attention", 160, attention},
                                    {"Chain", 600, chain},
                                    {"Copy", 800, copy},

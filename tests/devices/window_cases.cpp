@@ -86,6 +86,13 @@ Case convolution_3x3(Random& random) {
   return convolution(random, windows, {1, any_size(random, 20), any_size(random, 70)});
 }
 
+/// Deep and wide enough for paired products.
+Case deep_convolution(Random& random) {
+  const Windows windows =
+      random.one_in(2) ? any_windows(random, 2, 3, 1) : any_windows(random, random.between(1, 2));
+  return convolution(random, windows, {1, random.among({49, 64, 100}), random.between(17, 40)});
+}
+
 Case picture_convolution(Random& random) {
   const Windows windows = any_windows(random, 2, random.among({0, 1, 3, 7}));
   Case made =
@@ -174,6 +181,7 @@ std::vector<CaseFamily> window_families() {
       {"LongTapConvolution", 40, long_tap_convolution},
       {"PointwiseConvolution", 120, pointwise_convolution},
       {"Convolution3x3", 80, convolution_3x3, {direct, winograd2, winograd4, winograd4_compact}},
+      {"DeepConvolution", 16, deep_convolution, {direct, paired, winograd4_paired}},
       {"LargeConvolution", 3, large_convolution},
       {"PictureConvolution", 80, picture_convolution},
       {"DepthwiseConvolution", 160, depthwise_convolution, {direct, depthwise}},

@@ -1,6 +1,6 @@
 keener_test(kernels
   SOURCES byte_windows_test.cpp fixture.cpp map_test.cpp multiply_test.cpp narrow_test.cpp
-          rows_test.cpp twins.cpp vta_test.cpp windows_test.cpp winograd_test.cpp
+          paired_test.cpp rows_test.cpp twins.cpp vta_test.cpp windows_test.cpp winograd_test.cpp
   USES keener_kernels)
 
 get_property(targets DIRECTORY ${PROJECT_SOURCE_DIR}/src/kernels PROPERTY BUILDSYSTEM_TARGETS)

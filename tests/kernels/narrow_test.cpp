@@ -132,20 +132,25 @@ TEST_P(Narrow, BytesBecomeFloatsLevelsAndWords) {
 // A fused multiply-add would round some of these the other way.
 TEST_P(Narrow, SumsAreFinishedAsOnThePortableSet) {
   const Kernels& portable = **supported_kernels();
-  for_cases(3 * lanes, [&](int64_t index) {
+  for_cases(8 * lanes, [&](int64_t index) {
     const Extent extent{3, index + 1};
     const int64_t stride = whole_vectors(extent.columns);
-    const std::span sums =
-        drawn<std::int32_t>(3 * stride, [&] { return random.between(-300, 300); });
+    const std::span sums = drawn<std::int32_t>(3 * stride, [&] {
+      return random.one_in(8) ? random.among({INT32_MIN, -40'000, 40'000, INT32_MAX})
+                              : random.between(-300, 300);
+    });
+    const Matrix scales = filled({1, extent.columns});
+    scales.at(0, index / 2) = random.among({0.5F, 1e9F, -1e9F, not_a_number});
+    const float low = random.among({-90.0F, 2.5F, 3.5F, -infinite});
     const std::span residual =
         drawn<uint8_t>(3 * extent.columns, [&] { return often_extreme(0, 255); });
     const Rounding rounding{-100, 155, 0.7F};
     SumsFinish problem{.sums = {reinterpret_cast<float*>(sums.data()), stride},
                        .extent = extent,
-                       .scales = filled({1, extent.columns}).data,
+                       .scales = scales.data,
                        .rounding = index % 2 == 0 ? &rounding : nullptr,
                        .finish = {.bias = filled({1, extent.columns}).data,
-                                  .activation = {Function::clamp, -90, 400}},
+                                  .activation = {Function::clamp, low, random.among({77.5F, infinite})}},
                        .byte_residual = {index % 3 == 0 ? residual.data() : nullptr, extent.columns,
                                          any_coding()}};
     const auto floats_from = [&](const Kernels& set) {
@@ -161,6 +166,7 @@ TEST_P(Narrow, SumsAreFinishedAsOnThePortableSet) {
     std::vector<uint8_t> expected(found.size());
     problem.output = {};
     problem.byte_output = {found.data(), extent.columns, any_coding()};
+    if (random.one_in(2)) problem.byte_output.coding.scale = 1;
     kernels.finish_sums(problem);
     portable.quantize(floats.input(), {expected.data(), extent.columns, problem.byte_output.coding},
                       extent);

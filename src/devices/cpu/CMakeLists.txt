@@ -3,7 +3,7 @@ keener_room(cpu
           cast.cpp cell_source.cpp cell_weights.cpp chain.cpp compact_winograd.cpp convolution.cpp
           copy.cpp cpu_device.cpp depthwise_convolution.cpp direct_convolution.cpp fusion.cpp
           grid_sample.cpp image.cpp implementation.cpp layer_norm.cpp machine.cpp matmul.cpp
-          narrow_product.cpp packing.cpp pipeline.cpp pipeline_schedules.cpp pool.cpp
+          narrow_product.cpp packing.cpp pairing.cpp pipeline.cpp pipeline_schedules.cpp pool.cpp
           quantized_chain.cpp quantized_linear.cpp recurrence.cpp reduce.cpp resize.cpp
           roi_align.cpp search_space.cpp softmax.cpp tiling.cpp transposed_convolution.cpp
           vector_copy.cpp winograd_convolution.cpp word_winograd.cpp

@@ -26,18 +26,15 @@ class ByteLinesStep : public Step {
   void run(const StepContext& context) const final {
     context.team.share(lines_.count() * slices_.count(), [&](Tasks& tasks) {
       while (const std::optional<int64_t> task = tasks.next()) {
-        const Range lines = lines_[*task / slices_.count()];
-        const Range channels = slices_[*task % slices_.count()];
-        for (int64_t index = lines.begin; index < lines.end; ++index) {
-          run_line(context, index, channels, context.scratch_of(tasks));
-        }
+        run_lines(context, lines_[*task / slices_.count()], slices_[*task % slices_.count()],
+                  context.scratch_of(tasks));
       }
     });
   }
 
  protected:
-  /// `index` counts through the batch.
-  virtual void run_line(const StepContext& context, int64_t index, Range channels,
+  /// `lines` count through the batch.
+  virtual void run_lines(const StepContext& context, Range lines, Range channels,
                         float* scratch) const = 0;
 
   [[nodiscard]] kernels::ByteLine line_of(const StepContext& context, const Coding& coding,
@@ -69,12 +66,14 @@ class ByteMaxPoolStep : public ByteLinesStep {
   using ByteLinesStep::ByteLinesStep;
 
  private:
-  void run_line(const StepContext& context, int64_t index, Range channels,
-                float* /*scratch*/) const override {
-    const int64_t first = output_.at(index / output_.height, index % output_.height);
-    kernels_.max_pool_bytes(
-        line_of(context, {.is_signed = type_ == DataType::int8}, index, channels),
-        {byte_output(context) + first + channels.begin, output_.pixel_stride});
+  void run_lines(const StepContext& context, Range lines, Range channels,
+                 float* /*scratch*/) const override {
+    for (int64_t index = lines.begin; index < lines.end; ++index) {
+      const int64_t first = output_.at(index / output_.height, index % output_.height);
+      kernels_.max_pool_bytes(
+          line_of(context, {.is_signed = type_ == DataType::int8}, index, channels),
+          {byte_output(context) + first + channels.begin, output_.pixel_stride});
+    }
   }
 };
 
@@ -96,19 +95,20 @@ class DepthwiseDotsStep : public ByteLinesStep {
   }
 
  private:
-  void run_line(const StepContext& context, int64_t index, Range channels,
-                float* scratch) const override {
+  void run_lines(const StepContext& context, Range lines, Range channels,
+                 float* scratch) const override {
     const Coding coding = coding_at(context, QuantizedInput::data_zero, type_);
-    for (int64_t first = channels.begin; first < channels.end; first += piece_) {
-      const Range piece{first, std::min(first + piece_, channels.end)};
-      kernels_.dots->depthwise({.geometry = line_of(context, coding, index, piece),
-                                .weights = weights_.get() + first,
-                                .tap_stride = tap_stride_,
-                                .sums = reinterpret_cast<std::uint32_t*>(scratch),
-                                .sums_stride = piece_});
-      finisher_.finish(context,
-                       {.sums = {scratch, piece_}, .extent = {output_.width, piece.size()}},
-                       index * output_.width, first);
+    SumsFinisher::Writer writer = finisher_.writer(context);
+    for (int64_t index = lines.begin; index < lines.end; ++index) {
+      for (int64_t first = channels.begin; first < channels.end; first += piece_) {
+        const Range piece{first, std::min(first + piece_, channels.end)};
+        kernels_.dots->depthwise({.geometry = line_of(context, coding, index, piece),
+                                  .weights = weights_.get() + first,
+                                  .tap_stride = tap_stride_,
+                                  .sums = reinterpret_cast<std::uint32_t*>(scratch),
+                                  .sums_stride = piece_});
+        writer.finish({scratch, piece_}, {output_.width, piece.size()}, index * output_.width, first);
+      }
     }
   }
 

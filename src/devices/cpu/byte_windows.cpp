@@ -105,7 +105,7 @@ class ByteWindowsStep : public Step {
     const int64_t first = output_.at(band.image, line) + band.channels.begin;
     const kernels::Input floats{results.data, results.stride};
     if (finisher_) {
-      finisher_->finish(context, {.sums = results, .are_floats = true, .extent = extent},
+      finisher_->writer(context, SumsFinisher::Sums::floats).finish(results, extent,
                         (band.image * output_.height + line) * output_.width, band.channels.begin);
     } else if (gives_bytes_) {
       kernels_.quantize(

@@ -27,11 +27,10 @@ class CellSource {
   const std::uint8_t* prepare(const Band& band, const void* input, const Coding& coding,
                               std::uint8_t* scratch) const;
 
-  /// The inputs of a product, for one group and from one row of the band on.
-  [[nodiscard]] kernels::DotProduct windows(const std::uint8_t* corner, int64_t group,
-                                            int64_t row) const {
+  /// The inputs of a product, for one group.
+  [[nodiscard]] kernels::DotProduct windows(const std::uint8_t* corner, int64_t group) const {
     return {.inputs = corner + group * group_bytes_,
-            .row_offsets = &row_offsets_[row],
+            .row_offsets = row_offsets_.data(),
             .run_offsets = run_offsets_.data(),
             .run_count = std::ssize(run_offsets_),
             .run_cells = run_cells_};

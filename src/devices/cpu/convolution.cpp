@@ -67,6 +67,19 @@ Schedule best_guess(const Workload& workload, const Machine& machine) {
              : guess_for(convolution, machine, best);
 }
 
+ProductSize extents(const Workload& workload, Algorithm algorithm) {
+  const Convolution convolution = convolution_of(workload);
+  const Images& output = convolution.output;
+  if (algorithm == Algorithm::direct || algorithm == Algorithm::paired ||
+      algorithm == Algorithm::bfloat16) {
+    return direct_extents(convolution);
+  }
+  if (algorithm == Algorithm::depthwise) return {.rows = output.count * output.height};
+  return {.rows = TileGrid(output, algorithm).count,
+          .columns = output.channels,
+          .depth = convolution.input.channels};
+}
+
 std::vector<Schedule> alternatives(const Workload& workload, const Machine& machine) {
   const Convolution convolution = convolution_of(workload);
   if (suits_depthwise(convolution, machine)) {
@@ -76,31 +89,25 @@ std::vector<Schedule> alternatives(const Workload& workload, const Machine& mach
   if (suits_bfloats(convolution, machine)) {
     schedules = with_each_tile(machine, guess_narrow(convolution, machine, Algorithm::bfloat16));
   }
-  for (const Algorithm algorithm : algorithms_for_3x3) {
-    if (algorithm != Algorithm::direct && !suits_winograd(convolution)) continue;
-    const Schedule guess = guess_for(convolution, machine, algorithm);
-    const bool has_one_tile = algorithm == Algorithm::winograd4_compact;
-    std::ranges::copy(has_one_tile ? std::vector{guess} : with_each_tile(machine, guess),
-                      std::back_inserter(schedules));
+  const auto add = [&](const std::vector<Schedule>& more) {
+    schedules.insert(schedules.end(), more.begin(), more.end());
+  };
+  add(direct_schedules(convolution, machine));
+  if (suits_winograd(convolution)) {
+    const auto guess = [&](Algorithm which) { return guess_winograd(convolution, machine, which); };
+    add(with_each_tile(machine, guess(Algorithm::winograd2)));
+    add(with_each_tile_and_pairs(machine, guess(Algorithm::winograd4),
+                                 extents(workload, Algorithm::winograd4)));
+    add({guess(Algorithm::winograd4_compact)});
   }
   return schedules;
-}
-
-ProductSize extents(const Workload& workload, Algorithm algorithm) {
-  const Convolution convolution = convolution_of(workload);
-  const Images& output = convolution.output;
-  if (algorithm == Algorithm::direct || algorithm == Algorithm::bfloat16)
-    return direct_extents(convolution);
-  if (algorithm == Algorithm::depthwise) return {.rows = output.count * output.height};
-  return {.rows = TileGrid(output, algorithm).count,
-          .columns = output.channels,
-          .depth = convolution.input.channels};
 }
 
 std::unique_ptr<Step> build(const BuildRequest& request) {
   const Convolution convolution = convolution_of(request.workload);
   switch (request.schedule.algorithm) {
-    case Algorithm::direct: return build_direct({convolution}, request);
+    case Algorithm::direct:
+    case Algorithm::paired: return build_direct({convolution}, request);
     case Algorithm::depthwise: return build_depthwise(convolution, request);
     case Algorithm::bfloat16:
       return build_narrow(

@@ -39,6 +39,8 @@ inline Finisher convolution_finisher(const Workload& workload) {
 
 ProductSize direct_extents(const Convolution& convolution);
 Schedule guess_direct(const Convolution& convolution, const Machine& machine);
+/// That with each tile, and paired where it can be.
+std::vector<Schedule> direct_schedules(const Convolution& convolution, const Machine& machine);
 /// The step does each of the parts in turn. They write disjoint pixels of the workload's output.
 std::unique_ptr<Step> build_direct(const std::vector<Convolution>& parts,
                                    const BuildRequest& request);

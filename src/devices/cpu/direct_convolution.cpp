@@ -49,17 +49,16 @@ class DirectPart {
                  tiling_.panel_width) {
     tiling_.output_is_near = request.workload.outputs[0].is_piped;
     const Panels panels{convolution_.weights, tiling_.panel_width, kernels_.lanes};
-    weights_ = request.weights.panels(request.constants[weights_input], panels);
+    weights_ = request.weights.product(request.constants[weights_input], panels, request.schedule.algorithm);
     group_size_ = panels.matrix_size();
     weights_stay_cached_ = stays_cached(request.machine, group_size_ * convolution_.groups());
     lay_out_source();
+    source_floats_ = source_floats();
   }
 
   [[nodiscard]] std::size_t scratch_bytes() const {
-    if (reading_ == Reading::in_place) return 0;
-    if (reading_ == Reading::checked) return run_length_ * sizeof(float);
-    const int64_t lines = reach_of(convolution_.window.vertical, bands_[0].lines).size();
-    return checked_multiply(lines * int64_t{sizeof(float)}, source_.line_stride);
+    const int64_t balanced = weights_.pairing ? weights_.pairing->scratch_floats(pixels_in(bands_[0])) : 0;
+    return checked_multiply(source_floats_ + balanced, sizeof(float));
   }
 
   void run(const StepContext& context) const {
@@ -107,6 +106,16 @@ class DirectPart {
   }
 
  private:
+  static int64_t pixels_in(const Band& band) { return band.lines.size() * band.pixels.size(); }
+
+  /// The scratch memory for the zeros or the copy. Balanced rows follow it.
+  [[nodiscard]] int64_t source_floats() const {
+    if (reading_ == Reading::in_place) return 0;
+    if (reading_ == Reading::checked) return spread_stride(run_length_);
+    const int64_t lines = reach_of(convolution_.window.vertical, bands_[0].lines).size();
+    return spread_stride(checked_multiply(lines, source_.line_stride));
+  }
+
   /// Fixes the strides of what the kernel reads, and the runs of adjacent floats in a window.
   void lay_out_source() {
     const auto& [vertical, horizontal] = convolution_.window;
@@ -148,7 +157,7 @@ class DirectPart {
   /// The band's windows, for the first group.
   kernels::Windows windows_of(const Band& band, const float* data, float* scratch) const {
     const auto& [vertical, horizontal] = convolution_.window;
-    return {.data = prepare(band, data, scratch),
+    const kernels::Windows windows{.data = prepare(band, data, scratch),
             .pixel_stride = horizontal.stride * source_.pixel_stride,
             .line_length = band.pixels.size(),
             .line_stride = vertical.stride * source_.line_stride,
@@ -157,6 +166,8 @@ class DirectPart {
             .run_length = run_length_,
             .borders = {run_reaches_.empty() ? nullptr : run_reaches_.data(), scratch,
                         band.lines.begin, band.pixels.begin}};
+    if (!weights_.pairing) return windows;
+    return weights_.pairing->balance(windows, pixels_in(band), scratch + source_floats_);
   }
 
   /// Returns the corner of the band's first window.
@@ -208,13 +219,14 @@ class DirectPart {
       windows.first = line * band.pixels.size();
       kernels_.multiply({
           .left = windows,
-          .weights = weights_.get() + group * group_size_ + columns.begin * depth,
+          .weights = weights_.panels.get() + group * group_size_ + columns.begin * depth,
           .output = {context.output() + first + channel, output.pixel_stride},
           .extent = {lines_at_once * band.pixels.size(), columns.size()},
           .finish = finisher_.at(context, first / whole_pixel_stride_, channel,
                                  output.pixel_stride / whole_pixel_stride_),
           .tiling = tiling_,
           .upcoming = line == 0 ? upcoming : kernels::Upcoming(),
+          .column_balances = weights_.balances_from(columns.begin),
       });
     }
   }
@@ -229,13 +241,14 @@ class DirectPart {
   Reading reading_;
   Bands bands_;
   Blocks columns_;
-  PackedWeights::Floats weights_;
+  PackedWeights::Right weights_;
   int64_t group_size_ = 0;
   bool weights_stay_cached_ = false;
   Images source_;
   std::vector<int64_t> run_offsets_;
   std::vector<kernels::RunReach> run_reaches_;
   int64_t run_length_ = 0;
+  int64_t source_floats_ = 0;
 };
 
 class DirectStep : public LinkStep {
@@ -280,6 +293,12 @@ Schedule guess_direct(const Convolution& convolution, const Machine& machine) {
     schedule.block_rows = std::max(schedule.block_rows, overlapping_pixels(convolution));
   }
   return schedule;
+}
+
+std::vector<Schedule> direct_schedules(const Convolution& convolution, const Machine& machine) {
+  const Schedule guess = guess_direct(convolution, machine);
+  if (convolution.groups() > 1) return with_each_tile(machine, guess);
+  return with_each_tile_and_pairs(machine, guess, direct_extents(convolution));
 }
 
 std::unique_ptr<Step> build_direct(const std::vector<Convolution>& parts,

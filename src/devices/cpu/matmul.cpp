@@ -106,10 +106,11 @@ Schedule best_guess(const Workload& workload, const Machine& machine) {
 
 std::vector<Schedule> alternatives(const Workload& workload, const Machine& machine) {
   const Schedule guess = best_guess(workload, machine);
-  std::vector<Schedule> schedules = with_each_tile(machine, guess);
+  if (!has_weights(workload)) return with_each_tile(machine, guess);
+  std::vector<Schedule> schedules = with_each_tile_and_pairs(
+      machine, guess_floats(workload, machine), extents(workload, Algorithm::direct));
   if (guess.algorithm != Algorithm::direct) {
-    std::ranges::copy(with_each_tile(machine, guess_floats(workload, machine)),
-                      std::back_inserter(schedules));
+    std::ranges::copy(with_each_tile(machine, guess), std::back_inserter(schedules));
   }
   return schedules;
 }
@@ -127,37 +128,22 @@ class MatMulStep : public Step {
     const Layout& right = request.workload.inputs[right_input].layout;
     const Panels panels{right.broadcast_to({1, depth(), geometry_.output.columns}),
                         tiling_.panel_width, kernels_.lanes};
-    weights_ = request.weights.panels(request.constants[right_input], panels);
+    weights_ = request.weights.product(request.constants[right_input], panels, request.schedule.algorithm);
   }
 
   [[nodiscard]] std::size_t scratch_bytes() const override {
-    return weights_ ? 0 : depth() * round_up(columns_.largest(), kernels_.lanes) * sizeof(float);
+    if (weights_.pairing) return weights_.pairing->scratch_floats(rows_.largest()) * sizeof(float);
+    if (weights_.panels) return 0;
+    return depth() * round_up(columns_.largest(), kernels_.lanes) * sizeof(float);
   }
 
   void run(const StepContext& context) const override {
     const int64_t task_count = geometry_.count * rows_.count() * columns_.count();
-    if (weights_) {
-      context.team.for_each(task_count, [&](int64_t task) {
-        const Range columns = columns_[task % columns_.count()];
-        multiply(context, 0, rows_[task / columns_.count()], columns,
-                 weights_.get() + columns.begin * depth());
-      });
-      return;
-    }
-    // Rows change fastest here, so that consecutive tasks share what one has packed.
     context.team.share(task_count, [&](Tasks& tasks) {
-      float* packed = context.scratch_of(tasks);
-      int64_t ready_block = -1;
-      while (const std::optional<int64_t> task = tasks.next()) {
-        const int64_t block = *task / rows_.count();
-        const int64_t matrix = block / columns_.count();
-        const Range columns = columns_[block % columns_.count()];
-        if (const Matrices& right = geometry_.right; std::exchange(ready_block, block) != block) {
-          pack_matrix(kernels_, context.input(right_input) + right.at(matrix, 0, columns.begin),
-                      right.row_stride, right.column_stride, {depth(), columns.size()},
-                      tiling_.panel_width, packed);
-        }
-        multiply(context, matrix, rows_[*task % rows_.count()], columns, packed);
+      if (weights_.panels) {
+        multiply_by_weights(context, tasks);
+      } else {
+        multiply_by_input(context, tasks);
       }
     });
   }
@@ -165,19 +151,61 @@ class MatMulStep : public Step {
  private:
   [[nodiscard]] int64_t depth() const { return geometry_.left.columns; }
 
-  void multiply(const StepContext& context, int64_t matrix, Range rows, Range columns,
-                const float* weights) const {
-    const auto& [count, left, right, output] = geometry_;
+  /// Columns change fastest, so that consecutive tasks share their rows.
+  void multiply_by_weights(const StepContext& context, Tasks& tasks) const {
+    int64_t ready_block = -1;
+    kernels::Windows left;
+    while (const std::optional<int64_t> task = tasks.next()) {
+      const int64_t block = *task / columns_.count();
+      const Range rows = rows_[block];
+      if (std::exchange(ready_block, block) != block) {
+        left = left_of(context, 0, rows);
+        if (weights_.pairing) {
+          left = weights_.pairing->balance(left, rows.size(), context.scratch_of(tasks));
+        }
+      }
+      const Range columns = columns_[*task % columns_.count()];
+      multiply(context, left, 0, rows, columns, weights_.panels.get() + columns.begin * depth());
+    }
+  }
+
+  /// Rows change fastest, so that consecutive tasks share what one has packed.
+  void multiply_by_input(const StepContext& context, Tasks& tasks) const {
+    float* packed = context.scratch_of(tasks);
+    int64_t ready_block = -1;
+    while (const std::optional<int64_t> task = tasks.next()) {
+      const int64_t block = *task / rows_.count();
+      const int64_t matrix = block / columns_.count();
+      const Range columns = columns_[block % columns_.count()];
+      if (const Matrices& right = geometry_.right; std::exchange(ready_block, block) != block) {
+        pack_matrix(kernels_, context.input(right_input) + right.at(matrix, 0, columns.begin),
+                    right.row_stride, right.column_stride, {depth(), columns.size()},
+                    tiling_.panel_width, packed);
+      }
+      const Range rows = rows_[*task % rows_.count()];
+      multiply(context, left_of(context, matrix, rows), matrix, rows, columns, packed);
+    }
+  }
+
+  [[nodiscard]] kernels::Windows left_of(const StepContext& context, int64_t matrix,
+                                         Range rows) const {
+    return {.data = context.input(0) + geometry_.left.at(matrix, rows.begin),
+            .pixel_stride = geometry_.left.row_stride,
+            .run_length = depth()};
+  }
+
+  void multiply(const StepContext& context, const kernels::Windows& left, int64_t matrix,
+                Range rows, Range columns, const float* weights) const {
+    const Matrices& output = geometry_.output;
     kernels_.multiply({
-        .left = {.data = context.input(0) + left.at(matrix, rows.begin),
-                 .pixel_stride = left.row_stride,
-                 .run_length = depth()},
+        .left = left,
         .weights = weights,
         .output = {context.output() + output.at(matrix, rows.begin, columns.begin),
                    output.row_stride},
         .extent = {rows.size(), columns.size()},
         .finish = finisher_.at(context, matrix * output.rows + rows.begin, columns.begin),
         .tiling = tiling_,
+        .column_balances = weights_.balances_from(columns.begin),
     });
   }
 
@@ -187,11 +215,11 @@ class MatMulStep : public Step {
   Finisher finisher_;
   Blocks rows_;
   Blocks columns_;
-  PackedWeights::Floats weights_;
+  PackedWeights::Right weights_;
 };
 
 std::unique_ptr<Step> build(const BuildRequest& request) {
-  if (request.schedule.algorithm == Algorithm::direct) return build_step<MatMulStep>(request);
+  if (request.schedule.algorithm != Algorithm::bfloat16) return build_step<MatMulStep>(request);
   return build_narrow(product_as_convolution(request.workload),
                       row_major_order(request.workload.outputs[0].layout.rank()), request);
 }

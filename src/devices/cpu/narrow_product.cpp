@@ -52,22 +52,24 @@ class NarrowStep : public LinkStep {
     context.team.share(bands_.count() * tasks_per_band, [&](Tasks& tasks) {
       int64_t ready_band = -1;
       ReadyBand band{};
+      SumsFinisher::Writer writer = writer_for(context);
       while (const std::optional<int64_t> task = tasks.next()) {
         const int64_t index = *task / tasks_per_band;
         if (std::exchange(ready_band, index) != index) {
           band = prepare(context, bands_[index], context.scratch_of(tasks));
         }
         const int64_t in_band = *task % tasks_per_band;
-        multiply(context, band, in_band / columns_.count(), columns_[in_band % columns_.count()]);
+        multiply(writer, band, in_band / columns_.count(), columns_[in_band % columns_.count()]);
       }
     });
   }
 
   void run_patch(const StepContext& context, const Patch& patch, float* scratch) const override {
+    SumsFinisher::Writer writer = writer_for(context);
     bands_.for_each_in(patch, [&](const Band& band) {
       const ReadyBand ready = prepare(context, band, scratch);
       for (int64_t group = 0; group < convolution_.groups(); ++group) {
-        multiply(context, ready, group, {0, convolution_.group_outputs()});
+        multiply(writer, ready, group, {0, convolution_.group_outputs()});
       }
     });
   }
@@ -82,6 +84,11 @@ class NarrowStep : public LinkStep {
     float* sums;
   };
 
+  [[nodiscard]] SumsFinisher::Writer writer_for(const StepContext& context) const {
+    using enum SumsFinisher::Sums;
+    return finisher_.writer(context, weights_->form == CellForm::bfloats ? floats : integers);
+  }
+
   ReadyBand prepare(const StepContext& context, const Band& band, float* scratch) const {
     const Images& output = convolution_.output;
     const Coding coding = coding_at(context, QuantizedInput::data_zero, type_);
@@ -95,15 +102,15 @@ class NarrowStep : public LinkStep {
         scratch};
   }
 
-  void multiply(const StepContext& context, const ReadyBand& band, int64_t group,
+  void multiply(SumsFinisher::Writer& writer, const ReadyBand& band, int64_t group,
                 Range columns) const {
     for (int64_t column = columns.begin; column < columns.end; column += tiling_.panel_width) {
-      multiply_panel(context, band, group,
+      multiply_panel(writer, band, group,
                      {column, std::min(column + tiling_.panel_width, columns.end)});
     }
   }
 
-  void multiply_panel(const StepContext& context, const ReadyBand& band, int64_t group,
+  void multiply_panel(SumsFinisher::Writer& writer, const ReadyBand& band, int64_t group,
                       Range columns) const {
     const int64_t width = round_up(columns.size(), kernels_.lanes);
     const int64_t first_column = group * padded_columns_ + columns.begin;
@@ -117,26 +124,24 @@ class NarrowStep : public LinkStep {
     const Blocks chunks(band.rows.size(), tiles_at_once * tiling_.tile_rows, tiling_.tile_rows);
     // What follows in memory is the next panel, or the next layer's first.
     const int64_t fetched = tiling_.prefetch ? ceil_div(width * depth, chunks.count()) : 0;
+    kernels::DotProduct product = source_.windows(band.corner, group);
+    const int64_t* row_offsets = product.row_offsets;
+    product.vectors = static_cast<int>(width / kernels_.lanes);
+    product.weights = panel;
+    product.start = start.data();
+    product.sums = reinterpret_cast<std::uint32_t*>(band.sums);
+    product.sums_stride = width;
+    product.tile_rows = tiling_.tile_rows;
+    product.upcoming_count = fetched;
     for (int64_t index = 0; index < chunks.count(); ++index) {
       const Range rows = chunks[index];
-      kernels::DotProduct product = source_.windows(band.corner, group, rows.begin);
+      product.row_offsets = row_offsets + rows.begin;
       product.rows = rows.size();
-      product.vectors = static_cast<int>(width / kernels_.lanes);
-      product.weights = panel;
-      product.start = start.data();
-      product.sums = reinterpret_cast<std::uint32_t*>(band.sums);
-      product.sums_stride = width;
-      product.tile_rows = tiling_.tile_rows;
       product.upcoming = panel + width * depth + index * fetched;
-      product.upcoming_count = fetched;
       dot()(product);
-      add_outliers(product, first_column / kernels_.lanes);
-      finisher_.finish(context,
-                       {.sums = {band.sums, width},
-                        .are_floats = weights_->form == CellForm::bfloats,
-                        .extent = {rows.size(), columns.size()}},
-                       band.rows.begin + rows.begin,
-                       group * convolution_.group_outputs() + columns.begin);
+      if (!outlier_offsets_.empty()) add_outliers(product, first_column / kernels_.lanes);
+      writer.finish({band.sums, width}, {rows.size(), columns.size()}, band.rows.begin + rows.begin,
+                    group * convolution_.group_outputs() + columns.begin);
     }
   }
 

@@ -30,7 +30,14 @@ void for_each_panel(const Panels& form, const Visit& visit) {
   }
 }
 
-Tensor unpack(const float* packed, const Panels& form, const Shape& shape) {
+Tensor unpack(const PackedWeights::Right& right, const Panels& form, const Shape& shape) {
+  const float* packed = right.panels.get();
+  std::vector<float> plain;
+  if (right.pairing) {
+    plain.assign(packed, packed + form.matrix_size());
+    right.pairing->restore(plain.data());
+    packed = plain.data();
+  }
   Tensor tensor(DataType::float32, shape);
   for_each_panel(form, [&](const PanelLayouts& panel) {
     copy_elements(packed, panel.packed, tensor.data(), panel.source, sizeof(float));
@@ -63,10 +70,27 @@ PackedWeights::Key PackedWeights::key_of(const std::shared_ptr<Constant>& consta
   return {constant, source.shape, source.strides, source.offset, form.width, algorithm};
 }
 
+PackedWeights::Right PackedWeights::prepared(const std::shared_ptr<float>& panels,
+                                             const Panels& form, Algorithm algorithm,
+                                             int64_t layers, int64_t depth) const {
+  if (!is_paired(algorithm)) return {panels};
+  const kernels::WeightBalance weights{.panels = panels.get(),
+                                       .layers = layers,
+                                       .depth = depth,
+                                       .columns = round_up(form.columns(), form.lanes),
+                                       .panel_width = form.width};
+  return {panels, std::make_shared<Pairing>(kernels_, weights)};
+}
+
 PackedWeights::Floats PackedWeights::panels(const std::shared_ptr<Constant>& constant,
                                             const Panels& form) {
-  Floats& kept = packed_[key_of(constant, form, Algorithm::direct)];
-  if (kept) return kept;
+  return product(constant, form, Algorithm::direct).panels;
+}
+
+PackedWeights::Right PackedWeights::product(const std::shared_ptr<Constant>& constant,
+                                            const Panels& form, Algorithm algorithm) {
+  Right& kept = packed_[key_of(constant, form, algorithm)];
+  if (kept.panels) return kept;
 
   const Tensor tensor = constant->load();
   const std::shared_ptr<float> packed = allocate<float>(form.source.shape[0] * form.matrix_size());
@@ -74,19 +98,20 @@ PackedWeights::Floats PackedWeights::panels(const std::shared_ptr<Constant>& con
     VectorCopy(kernels_, panel.source, panel.packed, sizeof(float))
         .copy_all(tensor.data(), packed.get());
   });
+  const Right right = prepared(packed, form, algorithm, 1, form.depth());
   if (form.source.size() == element_count(tensor.shape())) {
     constant->replace_source(
-        [packed, form, shape = tensor.shape()] { return unpack(packed.get(), form, shape); });
+        [right, form, shape = tensor.shape()] { return unpack(right, form, shape); });
   }
-  return kept = packed;
+  return kept = right;
 }
 
-PackedWeights::Floats PackedWeights::winograd(const std::shared_ptr<Constant>& constant,
-                                              const Panels& form, int side) {
-  Floats& kept =
-      packed_[key_of(constant, form, side == 2 ? Algorithm::winograd2 : Algorithm::winograd4)];
-  if (kept) return kept;
+PackedWeights::Right PackedWeights::winograd(const std::shared_ptr<Constant>& constant,
+                                             const Panels& form, Algorithm algorithm) {
+  Right& kept = packed_[key_of(constant, form, algorithm)];
+  if (kept.panels) return kept;
 
+  const int side = winograd_side(algorithm);
   constexpr int64_t taps = 9;
   const int64_t positions = int64_t{side + 2} * (side + 2);
   const int64_t channels = form.depth() / taps;
@@ -103,12 +128,12 @@ PackedWeights::Floats PackedWeights::winograd(const std::shared_ptr<Constant>& c
     kernels_.winograd_weights(side, panel_taps.data(), next, tap_size);
     next += positions * tap_size;
   });
-  return kept = packed;
+  return kept = prepared(packed, form, algorithm, positions, channels);
 }
 
 PackedWeights::Floats PackedWeights::depthwise(const std::shared_ptr<Constant>& constant,
                                                const Panels& form) {
-  Floats& kept = packed_[key_of(constant, form, Algorithm::depthwise)];
+  Floats& kept = packed_[key_of(constant, form, Algorithm::depthwise)].panels;
   if (kept) return kept;
 
   const int64_t size = form.columns();

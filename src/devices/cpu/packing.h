@@ -8,6 +8,7 @@
 #include "base/layout.h"
 #include "base/memory.h"
 #include "devices/cpu/machine.h"
+#include "devices/cpu/pairing.h"
 #include "graph/constant.h"
 #include "runtime/workload.h"
 
@@ -26,6 +27,9 @@ struct Panels {
   [[nodiscard]] int64_t matrix_size() const;
 };
 
+/// The outputs along one side of a tile.
+inline int winograd_side(Algorithm algorithm) { return algorithm == Algorithm::winograd2 ? 2 : 4; }
+
 /// Packs one matrix of depth x columns at run time, for a product of two activations.
 void pack_matrix(const kernels::Kernels& kernels, const float* source, int64_t depth_stride,
                  int64_t column_stride, kernels::Extent extent, int64_t panel_width, float* packed);
@@ -35,12 +39,26 @@ class PackedWeights {
  public:
   using Floats = std::shared_ptr<const float>;
 
+  /// What a kernels::Product multiplies by.
+  struct Right {
+    Floats panels;
+    /// Null unless the algorithm is a paired one.
+    std::shared_ptr<const Pairing> pairing;
+
+    [[nodiscard]] kernels::ColumnBalances balances_from(int64_t column) const {
+      return pairing ? pairing->columns_from(column) : kernels::ColumnBalances();
+    }
+  };
+
   explicit PackedWeights(const kernels::Kernels& kernels) : kernels_(kernels) {}
 
   /// If the panels hold all of the constant, they take its place in memory.
   Floats panels(const std::shared_ptr<Constant>& constant, const Panels& form);
-  /// The same for one matrix of 3 x 3 x depth, with Winograd's positions in place of the taps.
-  Floats winograd(const std::shared_ptr<Constant>& constant, const Panels& form, int side);
+  /// The same for `direct`, or for `paired`, which takes one matrix.
+  Right product(const std::shared_ptr<Constant>& constant, const Panels& form, Algorithm algorithm);
+  /// For one matrix of 3 x 3 x depth, with Winograd's positions in place of the taps.
+  Right winograd(const std::shared_ptr<Constant>& constant, const Panels& form,
+                 Algorithm algorithm);
 
   /// For kernels::DepthwiseLine. `form` has one square matrix for each group.
   Floats depthwise(const std::shared_ptr<Constant>& constant, const Panels& form);
@@ -70,10 +88,14 @@ class PackedWeights {
   static Key key_of(const std::shared_ptr<Constant>& constant, const Panels& form,
                     Algorithm algorithm);
 
+  /// Balances a stack of `layers` matrices, if the algorithm asks for that.
+  [[nodiscard]] Right prepared(const std::shared_ptr<float>& panels, const Panels& form,
+                               Algorithm algorithm, int64_t layers, int64_t depth) const;
+
   const kernels::Kernels& kernels_;
   /// Layers lie in the order of their first use, so prefetching past one reaches the next.
   SlabAllocator slabs_;
-  std::map<Key, Floats> packed_;
+  std::map<Key, Right> packed_;
   std::map<std::pair<Key, std::shared_ptr<Constant>>, std::shared_ptr<void>> derived_;
   std::size_t bytes_ = 0;
 };

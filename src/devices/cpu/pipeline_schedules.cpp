@@ -18,8 +18,10 @@ bool can_slice(const Workload& pipeline, const std::vector<Schedule>& links) {
     if (!is_channelwise(pipeline.links[i], links[i])) return false;
   }
   const Workload& first = pipeline.links.front();
-  return is_channelwise(first, links.front()) || (links.front().algorithm == Algorithm::direct &&
-                                                  first.attributes.integer("group", 1) == 1);
+  const Algorithm algorithm = links.front().algorithm;
+  const bool is_one_product = (algorithm == Algorithm::direct || algorithm == Algorithm::paired) &&
+                              first.attributes.integer("group", 1) == 1;
+  return is_channelwise(first, links.front()) || is_one_product;
 }
 
 int64_t slice_unit(const Schedule& schedule, const Machine& machine) {
@@ -81,10 +83,24 @@ bool differs_in_registers(const Schedule& one, const Schedule& other) {
          (one.tile_columns == 0 && one.tile_rows != other.tile_rows);
 }
 
+/// Pairs pay on some CPUs and not on others, so they are tried in all the plain products at once.
+Schedule with_paired_links(const Workload& pipeline, const Machine& machine, Schedule schedule) {
+  for (std::size_t i = 0; i < pipeline.links.size(); ++i) {
+    const Workload& link = pipeline.links[i];
+    Schedule& own = schedule.links[i];
+    if (own.algorithm != Algorithm::direct) continue;
+    const std::vector<Schedule> others = implementation_of(link).neighbours(link, machine, own);
+    const auto paired = std::ranges::find(others, Algorithm::paired, &Schedule::algorithm);
+    if (paired != others.end()) own = *paired;
+  }
+  return schedule;
+}
+
 std::vector<Schedule> neighbours(const Workload& pipeline, const Machine& machine,
                                  const Schedule& present) {
   const Images output = Images::of(pipeline.outputs[0].layout);
-  std::vector<Schedule> found{best_guess(pipeline, machine)};
+  std::vector<Schedule> found{with_paired_links(pipeline, machine, present),
+                              best_guess(pipeline, machine)};
   for (const int64_t lines : nearby_blocks(present.block_rows, output.height)) {
     found.emplace_back(present).block_rows = lines;
   }

@@ -36,32 +36,61 @@ class SumsFinisher {
         gives_integers_(workload.outputs[0].type == DataType::int32),
         output_stride_(workload.outputs[0].layout.row_stride(output_order).value_or(0)) {}
 
-  /// `problem` has its sums and extent, which go to the output from this row and column on.
-  void finish(const StepContext& context, kernels::SumsFinish problem, int64_t row,
-              int64_t column) const {
-    const int64_t first = row * output_stride_ + column;
+  /// One thread's use of it in one run. A shallow product finishes sums so often that putting the
+  /// whole problem together each time took a tenth of its time.
+  class Writer {
+   public:
+    /// They go to the output from this row and column on.
+    void finish(kernels::Output sums, kernels::Extent extent, int64_t row, int64_t column) {
+      const auto move = [](auto*& place, auto* start, int64_t offset) {
+        if (start != nullptr) place = start + offset;
+      };
+      const int64_t in_output = row * finisher_.output_stride_ + column;
+      const int64_t in_residual = row * finisher_.floats_.residual_stride() + column;
+      move(problem_.output.data, origin_.output.data, in_output);
+      move(problem_.byte_output.data, origin_.byte_output.data, in_output);
+      move(problem_.finish.residual.data, origin_.finish.residual.data, in_residual);
+      move(problem_.byte_residual.data, origin_.byte_residual.data, in_residual);
+      move(problem_.scales, origin_.scales, column);
+      move(problem_.finish.bias, origin_.finish.bias, column);
+      problem_.sums = sums;
+      problem_.extent = extent;
+      if (finisher_.gives_integers_) {
+        finisher_.kernels_.map({}, {sums.data, sums.stride}, {}, problem_.output, extent);
+      } else {
+        finisher_.kernels_.finish_sums(problem_);
+      }
+    }
+
+   private:
+    friend SumsFinisher;
+    Writer(const SumsFinisher& finisher, const kernels::SumsFinish& origin)
+        : finisher_(finisher), origin_(origin), problem_(origin) {}
+
+    const SumsFinisher& finisher_;
+    kernels::SumsFinish origin_;
+    kernels::SumsFinish problem_;
+  };
+
+  enum class Sums { integers, floats };
+
+  [[nodiscard]] Writer writer(const StepContext& context, Sums sums = Sums::integers) const {
+    kernels::SumsFinish origin{.are_floats = sums == Sums::floats,
+                               .scales = context.input(QuantizedInput::scales),
+                               .rounding = rounding_ ? &*rounding_ : nullptr};
     if (output_coding_) {
-      problem.byte_output = {byte_output(context) + first, output_stride_, *output_coding_};
+      origin.byte_output = {byte_output(context), output_stride_, *output_coding_};
     } else {
-      problem.output = {context.output() + first, output_stride_};
+      origin.output = {context.output(), output_stride_};
     }
-    if (gives_integers_) {
-      return kernels_.map({}, {problem.sums.data, problem.sums.stride}, {}, problem.output,
-                          problem.extent);
-    }
-    if (const float* scales = context.input(QuantizedInput::scales))
-      problem.scales = scales + column;
-    if (rounding_) problem.rounding = &*rounding_;
     if (residual_coding_) {
-      const int64_t stride = floats_.residual_stride();
-      problem.finish = floats_.without_residual(context, column);
-      problem.byte_residual = {
-          byte_input(context, Epilogue::residual_input) + row * stride + column, stride,
-          *residual_coding_};
+      origin.finish = floats_.without_residual(context, 0);
+      origin.byte_residual = {byte_input(context, Epilogue::residual_input),
+                              floats_.residual_stride(), *residual_coding_};
     } else {
-      problem.finish = floats_.at(context, row, column);
+      origin.finish = floats_.at(context, 0, 0);
     }
-    kernels_.finish_sums(problem);
+    return {*this, origin};
   }
 
  private:

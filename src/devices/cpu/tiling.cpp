@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/arithmetic.h"
+#include "base/memory.h"
+#include "devices/cpu/pairing.h"
 
 namespace keener::cpu {
 namespace {
@@ -22,7 +24,9 @@ double tile_cost(const Machine& machine, int64_t vectors) {
 }
 
 Schedule with_tile(Schedule schedule, const Machine& machine, int vectors) {
-  schedule.tile_rows = machine.kernels->tile_rows[vectors];
+  const kernels::Kernels& kernels = *machine.kernels;
+  schedule.tile_rows =
+      (is_paired(schedule.algorithm) ? kernels.paired_tile_rows : kernels.tile_rows)[vectors];
   schedule.tile_columns = vectors * machine.lanes();
   return schedule;
 }
@@ -46,11 +50,28 @@ Schedule guess_tile(const Machine& machine, int64_t columns) {
 std::vector<Schedule> with_each_tile(const Machine& machine, const Schedule& base) {
   std::vector<Schedule> schedules{base};
   for (int vectors = 1; vectors <= kernels::max_tile_vectors; ++vectors) {
-    if (machine.kernels->tile_rows[vectors] > 0) {
-      schedules.push_back(with_tile(base, machine, vectors));
-    }
+    const Schedule schedule = with_tile(base, machine, vectors);
+    if (schedule.tile_rows > 0) schedules.push_back(schedule);
   }
+  return schedules;
+}
 
+std::vector<Schedule> with_each_tile_and_pairs(const Machine& machine, const Schedule& base,
+                                               const ProductSize& size) {
+  std::vector<Schedule> schedules = with_each_tile(machine, base);
+  // Fewer rows wait for their weights, and fewer columns cannot pay for balancing a row.
+  constexpr int64_t fewest_rows = 4;
+  if (size.rows < fewest_rows || size.columns <= machine.lanes() ||
+      size.depth < kernels::paired_vectors * machine.lanes()) {
+    return schedules;
+  }
+  Schedule paired = base;
+  paired.algorithm =
+      base.algorithm == Algorithm::direct ? Algorithm::paired : Algorithm::winograd4_paired;
+  auto vectors = static_cast<int>(base.tile_columns / machine.lanes());
+  while (machine.kernels->paired_tile_rows[vectors] == 0) --vectors;
+  std::ranges::copy(with_each_tile(machine, with_tile(paired, machine, vectors)),
+                    std::back_inserter(schedules));
   return schedules;
 }
 
@@ -99,6 +120,11 @@ Schedule guess_product(const Machine& machine, const ProductSize& size) {
 
 bool stays_cached(const Machine& machine, int64_t weights) {
   return weights <= machine.second_cache_floats() / 3;
+}
+
+int64_t spread_stride(int64_t floats) {
+  constexpr int64_t line = cache_line / sizeof(float);
+  return (ceil_div(floats, line) | 1) * line;
 }
 
 kernels::Tiling tiling_of(const Schedule& schedule) {

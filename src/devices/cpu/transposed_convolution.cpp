@@ -51,7 +51,7 @@ Schedule best_guess(const Workload& workload, const Machine& machine) {
 }
 
 std::vector<Schedule> alternatives(const Workload& workload, const Machine& machine) {
-  return with_each_tile(machine, best_guess(workload, machine));
+  return direct_schedules(parts_of(workload).front(), machine);
 }
 
 ProductSize extents(const Workload& workload, Algorithm /*algorithm*/) {

@@ -8,13 +8,6 @@
 namespace keener::cpu {
 namespace {
 
-/// The transforms walk through all the positions at once. An odd number of cache lines between
-/// them keeps them out of each other's sets.
-int64_t position_stride_for(int64_t floats) {
-  constexpr int64_t line = cache_line / sizeof(float);
-  return (ceil_div(floats, line) | 1) * line;
-}
-
 class WinogradStep : public TiledStep {
  public:
   WinogradStep(const Convolution& convolution, const BuildRequest& request)
@@ -24,22 +17,34 @@ class WinogradStep : public TiledStep {
         depth_(convolution.input.channels),
         tiling_(tiling_of(request.schedule)),
         input_row_(round_up(depth_, kernels_.lanes)),
-        input_stride_(position_stride_for(most_tiles() * input_row_)),
-        product_stride_(position_stride_for(most_tiles() * tiling_.panel_width)),
+        input_stride_(spread_stride(most_tiles() * input_row_)),
+        product_stride_(spread_stride(most_tiles() * tiling_.panel_width)),
         weights_(request.weights.winograd(
             request.constants[weights_input],
-            {convolution.weights, tiling_.panel_width, kernels_.lanes}, transforms().grid().side)) {
+            {convolution.weights, tiling_.panel_width, kernels_.lanes}, request.schedule.algorithm)) {
   }
 
   [[nodiscard]] std::size_t scratch_bytes() const override {
-    return positions_ * (input_stride_ + product_stride_) * sizeof(float);
+    const int64_t balances = weights_.pairing ? balance_floats(most_tiles()) : 0;
+    return positions_ * (input_stride_ + product_stride_ + balances) * sizeof(float);
   }
 
  private:
+  // The scratch memory holds the inputs, the products and, if these are paired, the balances.
+
+  [[nodiscard]] kernels::RowBalance* balances_in(float* scratch) const {
+    if (!weights_.pairing) return nullptr;
+    return reinterpret_cast<kernels::RowBalance*>(scratch +
+                                                  positions_ * (input_stride_ + product_stride_));
+  }
+
   void read_input(const StepContext& context, Range tiles, float* scratch) const override {
     transforms().read_input(
         context, tiles,
         {.positions = scratch, .position_stride = input_stride_, .tile_stride = input_row_});
+    if (!weights_.pairing) return;
+    weights_.pairing->balance_stack({scratch, input_row_}, tiles.size(), input_stride_,
+                                    balances_in(scratch));
   }
 
   void convolve(const StepContext& context, Range tiles, Range columns,
@@ -55,14 +60,15 @@ class WinogradStep : public TiledStep {
     }
   }
 
-  void multiply(const float* inputs, Range tiles, Range panel, float* products) const {
+  void multiply(float* scratch, Range tiles, Range panel, float* products) const {
     kernels_.multiply({
-        .left = {.data = inputs, .pixel_stride = input_row_, .run_length = depth_},
-        .weights = weights_.get() + panel.begin * positions_ * depth_,
+        .left = {.data = scratch, .pixel_stride = input_row_, .run_length = depth_, .balances = balances_in(scratch)},
+        .weights = weights_.panels.get() + panel.begin * positions_ * depth_,
         .output = {products, tiling_.panel_width},
         .extent = {tiles.size(), round_up(panel.size(), kernels_.lanes)},
         .tiling = tiling_,
-        .stack = {positions_, input_stride_, product_stride_},
+        .stack = {positions_, input_stride_, product_stride_, weights_.pairing ? weights_.pairing->balance_stride() : 0},
+        .column_balances = weights_.balances_from(panel.begin),
     });
   }
 
@@ -75,7 +81,7 @@ class WinogradStep : public TiledStep {
   int64_t input_row_;
   int64_t input_stride_;
   int64_t product_stride_;
-  PackedWeights::Floats weights_;
+  PackedWeights::Right weights_;
 };
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace keener::cpu {
 
 struct TileGrid {
   TileGrid(const Images& output, Algorithm algorithm)
-      : side(algorithm == Algorithm::winograd2 ? 2 : 4),
+      : side(winograd_side(algorithm)),
         positions(int64_t{side + 2} * (side + 2)),
         per_line(ceil_div(output.width, side)),
         per_image(per_line * ceil_div(output.height, side)),

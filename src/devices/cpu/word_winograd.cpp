@@ -29,8 +29,8 @@ Convolution over_tiles(Convolution convolution) {
   return convolution;
 }
 
-/// An odd number of cache lines, so that the 36 positions do not meet in the cache's sets.
-int64_t skewed(int64_t bytes) { return (ceil_div(bytes, cache_line) | 1) * int64_t{cache_line}; }
+/// So that the 36 positions do not meet in the cache's sets.
+int64_t skewed(int64_t bytes) { return spread_stride(bytes / cell_bytes) * cell_bytes; }
 
 class WordWinogradStep : public Step {
  public:
@@ -64,6 +64,7 @@ class WordWinogradStep : public Step {
   void run(const StepContext& context) const override {
     context.team.share(bands_.count() * columns_.count(), [&](Tasks& tasks) {
       const Scratch scratch = carve(context.scratch_of(tasks));
+      SumsFinisher::Writer writer = finisher_.writer(context);
       int64_t ready_band = -1;
       while (const std::optional<int64_t> task = tasks.next()) {
         const int64_t index = *task / columns_.count();
@@ -73,7 +74,7 @@ class WordWinogradStep : public Step {
         for (int64_t first = columns.begin; first < columns.end; first += tiling_.panel_width) {
           const Range panel{first, std::min(first + tiling_.panel_width, columns.end)};
           multiply(band, panel, scratch);
-          finish(context, band, panel, scratch);
+          finish(writer, band, panel, scratch);
         }
       }
     });
@@ -103,7 +104,7 @@ class WordWinogradStep : public Step {
     const Coding coding = coding_at(context, QuantizedInput::data_zero, type_);
     const std::uint8_t* corner = source_.prepare(band, context.inputs[0], coding, scratch.words);
     kernels_.winograd_words_input({.image = corner,
-                                   .corners = source_.windows(corner, 0, 0).row_offsets,
+                                   .corners = source_.windows(corner, 0).row_offsets,
                                    .count = band.lines.size() * band.pixels.size(),
                                    .line_bytes = source_.line_bytes(),
                                    .pixel_bytes = weights_->cells * cell_bytes,
@@ -137,7 +138,7 @@ class WordWinogradStep : public Step {
     }
   }
 
-  void finish(const StepContext& context, const Band& band, Range panel,
+  void finish(SumsFinisher::Writer& writer, const Band& band, Range panel,
               const Scratch& scratch) const {
     const int64_t width = round_up(panel.size(), kernels_.lanes);
     const int64_t line_stride = tiles_finished_together * side * width;
@@ -157,7 +158,7 @@ class WordWinogradStep : public Step {
         for (int64_t y = 0; y < std::min(side, output_.height - row * side); ++y) {
           auto* const sums = reinterpret_cast<float*>(scratch.pixel_sums + y * line_stride);
           const int64_t line = band.image * output_.height + row * side + y;
-          finisher_.finish(context, {.sums = {sums, width}, .extent = {pixels, panel.size()}},
+          writer.finish({sums, width}, {pixels, panel.size()},
                            line * output_.width + tile * side, panel.begin);
         }
       }
