@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -182,6 +183,20 @@ void write_file(const std::filesystem::path& path, std::span<const std::string_v
 }
 
 // By making a file beside it, as writing will: permissions alone do not tell.
+bool make_folder(const std::filesystem::path& folder) {
+  std::error_code problem;
+  const bool is_new = !folder.empty() && std::filesystem::create_directories(folder, problem);
+  if (problem) fail_on_file("make the folder", folder, problem.value());
+  return is_new;
+}
+
+void allow_many_open_files() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
 void check_writable(const std::filesystem::path& path) {
   std::string trial = destination_of(path).file.parent_path() / ".keener-XXXXXX";
   const int descriptor = mkstemp(trial.data());

@@ -58,6 +58,12 @@ std::string read_file(const std::filesystem::path& path);
 /// Writes `parts` one after the other. The file appears whole or not at all.
 void write_file(const std::filesystem::path& path, std::span<const std::string_view> parts);
 
+/// With the folders above it. An empty path is the working folder. Returns whether it is new.
+bool make_folder(const std::filesystem::path& folder);
+
+/// Lifts the soft limit on this process's open files, which is usually 1024, to the hard one.
+void allow_many_open_files();
+
 /// Throws now what write_file would throw after long work.
 void check_writable(const std::filesystem::path& path);
 

@@ -134,9 +134,7 @@ void Records::note(const Process& process, const ProcessTable& table, const Mask
   }
   record.given.insert(cpus);
 
-  std::error_code problem;
-  std::filesystem::create_directories(folder_, problem);
-  if (problem) fail(ErrorKind::file, "cannot make '{}': {}", folder_.string(), problem.message());
+  make_folder(folder_);
   const std::string text = encode_record(record);
   write_file(file_of(process.id), std::array{std::string_view(text)});
 }

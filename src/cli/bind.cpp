@@ -8,7 +8,7 @@
 #include "cli/command_line.h"
 #include "cli/pid_flag.h"
 #include "cli/progress.h"
-#include "cli/tune/stop_signal.h"
+#include "cli/stop_signal.h"
 
 namespace keener::cli {
 namespace {

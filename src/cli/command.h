@@ -59,5 +59,6 @@ void add_certs(Commands& commands);
 void add_agent(Commands& commands);
 void add_serve(Commands& commands);
 void add_nic(Commands& commands);
+void add_completion(Commands& commands);
 
 }  // namespace keener::cli

@@ -57,6 +57,40 @@ std::vector<std::string> respelled(std::span<const std::unique_ptr<Command>> com
   return words;
 }
 
+void declare_all(CLI::App& program, std::span<const std::unique_ptr<Command>> commands,
+                 Invocation& invocation) {
+  program.set_version_flag("--version", "keener " + version());
+  program.require_subcommand(0, 1);
+  program.footer("Example:\n  keener " + commands.front()->help().example);
+  for (const std::unique_ptr<Command>& command : commands) {
+    const Command::Help help = command->help();
+    CLI::App& subcommand = add_subcommand(program, help);
+    subcommand.footer("Example:\n  keener " + help.example);
+    subcommand.callback([&] { invocation.command = command.get(); });
+    Flags flags(subcommand);
+    command->declare(flags);
+    flags.toggle("--json", "Print one JSON document instead of text", invocation.json);
+  }
+}
+
+Outline outline_of(const CLI::App& app) {
+  Outline outline{app.get_name(), app.get_description()};
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_group().empty()) continue;
+    const std::string value = option->get_items_expected_max() > 0 ? option->get_type_name() : "";
+    for (const std::string& name : option->get_lnames()) {
+      outline.flags.push_back({"--" + name, value, option->get_description()});
+    }
+    for (const std::string& name : option->get_snames()) {
+      outline.flags.push_back({"-" + name, value, option->get_description()});
+    }
+  }
+  for (const CLI::App* command : app.get_subcommands({})) {
+    outline.commands.push_back(outline_of(*command));
+  }
+  return outline;
+}
+
 }  // namespace
 
 void Flags::positional(const std::string& name, const std::string& help, std::string& target) {
@@ -76,13 +110,15 @@ void Flags::text(const Flag& flag, std::string& target) {
   single(flag, [&target](const std::string& value) { target = value; });
 }
 
-void Flags::choice(const Flag& flag, const std::vector<std::string>& choices, std::string& target) {
-  single(flag, [choices, &target](const std::string& value) {
-    if (std::ranges::find(choices, value) == choices.end()) {
-      throw UsageError("expected " + CLI::detail::join(choices, " or "));
-    }
-    target = value;
-  });
+void Flags::choice(const std::string& names, const std::vector<std::string>& choices,
+                   const std::string& help, std::string& target) {
+  single({names, CLI::detail::join(choices, "|"), help},
+         [choices, &target](const std::string& value) {
+           if (std::ranges::find(choices, value) == choices.end()) {
+             throw UsageError("expected " + CLI::detail::join(choices, " or "));
+           }
+           target = value;
+         });
 }
 
 void Flags::integer(const Flag& flag, int least, int& target) {
@@ -137,6 +173,12 @@ void Flags::group(const std::string& heading, const std::function<void()>& decla
   command_->option_defaults()->group(usual);
 }
 
+void Flags::require_for_group(const std::string& heading, const std::string& name) {
+  for (CLI::Option* option : command_->get_options()) {
+    if (option->get_group() == heading) option->needs(command_->get_option(name));
+  }
+}
+
 void Flags::hidden(const std::string& names, const std::function<void()>& on_given) {
   command_->add_option_function<std::string>(names, [on_given](const std::string&) { on_given(); })
       ->expected(0, 1)
@@ -153,22 +195,18 @@ std::vector<std::string> take_command(std::vector<std::string>& arguments) {
   return command;
 }
 
+Outline outline_of(std::span<const std::unique_ptr<Command>> commands) {
+  Invocation unused;
+  CLI::App program;
+  declare_all(program, commands, unused);
+  return outline_of(program);
+}
+
 Invocation parse_command_line(std::span<const std::unique_ptr<Command>> commands,
                               std::span<const char* const> arguments) {
   Invocation invocation;
   CLI::App program("Runs trained neural networks.", "keener");
-  program.set_version_flag("--version", "keener " + version());
-  program.require_subcommand(0, 1);
-  program.footer("Example:\n  keener " + commands.front()->help().example);
-  for (const std::unique_ptr<Command>& command : commands) {
-    const Command::Help help = command->help();
-    CLI::App& subcommand = add_subcommand(program, help);
-    subcommand.footer("Example:\n  keener " + help.example);
-    subcommand.callback([&] { invocation.command = command.get(); });
-    Flags flags(subcommand);
-    command->declare(flags);
-    flags.toggle("--json", "Print one JSON document instead of text", invocation.json);
-  }
+  declare_all(program, commands, invocation);
 
   try {
     program.parse(respelled(commands, arguments));

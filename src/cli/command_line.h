@@ -25,7 +25,7 @@ class UsageError : public std::runtime_error {
 struct Flag {
   /// Such as "-i,--input".
   std::string names;
-  /// What help calls its value, such as "FILE".
+  /// What help calls its value, such as "FILE"; or the words that it may be, as in "on|off".
   std::string value;
   std::string help;
 };
@@ -42,7 +42,8 @@ class Flags {
   void optional_positional(const std::string& name, const std::string& help, std::string& target);
   void toggle(const std::string& name, const std::string& help, bool& target);
   void text(const Flag& flag, std::string& target);
-  void choice(const Flag& flag, const std::vector<std::string>& choices, std::string& target);
+  void choice(const std::string& names, const std::vector<std::string>& choices,
+              const std::string& help, std::string& target);
   void integer(const Flag& flag, int least, int& target);
   void positive_number(const Flag& flag, double& target);
   void single(const Flag& flag, const Parser& parse);
@@ -53,6 +54,8 @@ class Flags {
   void forbid_together(const std::string& name, const std::string& other);
   /// Help lists the flags that `declare` adds under a heading of their own.
   void group(const std::string& heading, const std::function<void()>& declare);
+  /// None of that group's flags may be given without `name`.
+  void require_for_group(const std::string& heading, const std::string& name);
   /// Help leaves it out. It may have a value, which is dropped.
   void hidden(const std::string& names, const std::function<void()>& on_given);
 
@@ -62,6 +65,17 @@ class Flags {
 
 /// Removes "--" and the command line after it, and returns the latter.
 std::vector<std::string> take_command(std::vector<std::string>& arguments);
+
+/// The program, a group of commands or a command, as help shows it.
+struct Outline {
+  std::string name;
+  std::string summary;
+  /// One for each spelling. The value of a toggle is empty.
+  std::vector<Flag> flags;
+  std::vector<Outline> commands;
+};
+
+Outline outline_of(std::span<const std::unique_ptr<Command>> commands);
 
 struct Invocation {
   /// Null if the user only asked for `text`: the help or the version.

@@ -8,7 +8,8 @@
 #include "bind/launch.h"
 #include "cli/command.h"
 #include "cli/command_line.h"
-#include "cli/table.h"
+#include "cli/completion/candidates.h"
+#include "cli/progress.h"
 
 namespace keener::cli {
 namespace {
@@ -24,23 +25,24 @@ void print(std::string_view text) {
   }
 }
 
-void complain(std::string_view message) {
-  std::fprintf(stderr, "keener: %s\n", printable_lines(message).c_str());
-}
-
 Commands all_commands() {
   Commands commands;
   for (const auto make : {make_run, make_bench, make_inspect, make_devices, make_convert,
                           make_quantize, make_bind, make_profile}) {
     commands.push_back(make());
   }
-  for (const auto add : {add_tune, add_bank, add_certs, add_agent, add_serve, add_nic})
+  for (const auto add :
+       {add_tune, add_bank, add_certs, add_agent, add_serve, add_nic, add_completion})
     add(commands);
   return commands;
 }
 
 int dispatch(std::span<const char* const> arguments) {
   const Commands commands = all_commands();
+  if (arguments.size() > 1 && arguments[1] == complete_flag) {
+    print(candidates_for(outline_of(commands), arguments.subspan(2)));
+    return exit_success;
+  }
   const Invocation invocation = parse_command_line(commands, arguments);
   if (invocation.command == nullptr) {
     print(invocation.text);
@@ -60,12 +62,12 @@ int main(int argc, char** argv) {
   try {
     return dispatch({argv, argv + argc});
   } catch (const UsageError& error) {
-    complain(std::string(error.what()) + "\nRun with --help for usage.");
+    notify(std::string(error.what()) + "\nRun with --help for usage.");
     return exit_usage;
   } catch (const std::bad_alloc&) {
-    complain("there is not enough memory");
+    notify("there is not enough memory");
   } catch (const std::exception& error) {
-    complain(error.what());
+    notify(error.what());
   }
   return exit_failure;
 }

@@ -40,8 +40,7 @@ void declare_bank(Flags& flags, std::filesystem::path& folder) {
 }
 
 void declare_precision(Flags& flags, std::string& precision) {
-  flags.choice({"--precision", "TYPE", "The arithmetic (default: f32)"}, {"f32", "bf16", "f16"},
-               precision);
+  flags.choice("--precision", {"f32", "bf16", "f16"}, "The arithmetic (default: f32)", precision);
 }
 
 void declare_preprocess(Flags& flags, Preprocess& preprocess) {
@@ -58,7 +57,7 @@ void ModelFlags::declare(Flags& flags, const std::string& what_path_is) {
 }
 
 void ModelFlags::declare_options(Flags& flags) {
-  flags.text({"--device", "NAME", "Where to run; `keener devices` lists them (default: cpu)"},
+  flags.text({"--device", device_forms, "Where to run; `keener devices` lists them (default: cpu)"},
              options.device);
   flags.integer({"--threads", "N", "Use at most N threads (default: all that are allowed)"}, 0,
                 options.threads);

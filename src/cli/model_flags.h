@@ -11,6 +11,9 @@
 
 namespace keener::cli {
 
+/// What --device takes.
+inline constexpr const char* device_forms = "cpu|opencl[:N]|vta[:URL]";
+
 struct NamedShape {
   std::string name;
   Shape shape;

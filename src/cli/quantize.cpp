@@ -67,8 +67,7 @@ class Quantize : public Command {
     declare_preprocess(flags, preprocess_);
     std::vector<std::string> methods;
     for (const auto method : quantizer::all_methods) methods.emplace_back(method_name(method));
-    flags.choice({"--method", "NAME", "Ranges by minmax, percentile or mse (default: the best)"},
-                 methods, method_);
+    flags.choice("--method", methods, "How to find ranges (default: the best of them)", method_);
     flags.positive_number(
         {"--max-error", "E", "Leave layers in float until the outputs' relative error is under E"},
         max_error_);

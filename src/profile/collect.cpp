@@ -1,6 +1,5 @@
 #include "profile/collect.h"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <future>
 #include <thread>
 
+#include "base/file.h"
 #include "bind/launch.h"
 #include "bind/processes.h"
 #include "profile/events.h"
@@ -110,10 +110,7 @@ void take_events(Spool& spool, int64_t origin, Recording& recording) {
 
 Recording record(const Program& program, const Settings& settings, Spool* spool) {
   // It keeps a file open for each thread.
-  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
+  allow_many_open_files();
   Recording recording;
   DeviceWatch devices(settings);
   ThreadSampler threads(program.family,

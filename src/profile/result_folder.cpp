@@ -51,10 +51,8 @@ fs::path unused_folder() {
 }
 
 ResultFolder::ResultFolder(fs::path path) : path_(std::move(path)) {
+  is_new_ = make_folder(path_);
   std::error_code error;
-  is_new_ = fs::create_directories(path_, error);
-  if (error)
-    fail(ErrorKind::file, "cannot make the folder '{}': {}", path_.string(), error.message());
   const bool is_result = fs::exists(path_ / summary_file, error);
   if (is_result) read_result(path_);
   for (const char* name : {summary_file, trace_file, page_file}) {

@@ -11,8 +11,8 @@ namespace {
 struct Tally {
   void add(int64_t length) {
     const double milliseconds = in_milliseconds(length);
-    row.least_ms = row.count++ == 0 ? milliseconds : std::min(row.least_ms, milliseconds);
-    row.most_ms = std::max(row.most_ms, milliseconds);
+    row.min_ms = row.count++ == 0 ? milliseconds : std::min(row.min_ms, milliseconds);
+    row.max_ms = std::max(row.max_ms, milliseconds);
     row.total_ms += milliseconds;
   }
 

@@ -16,8 +16,8 @@ namespace keener::profile {
 
 // A field that a later release adds is absent from older files, and then has its default.
 #define KEENER_STORED NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
-KEENER_STORED(Row, kind, name, device, count, total_ms, mean_ms, least_ms, most_ms, queued_ms,
-              bytes, model, nodes, detail, schedule, is_untuned, fell_back, timing, operations,
+KEENER_STORED(Row, kind, name, device, count, total_ms, mean_ms, min_ms, max_ms, queued_ms, bytes,
+              model, nodes, detail, schedule, is_untuned, fell_back, timing, operations,
               compute_roof_share, memory_roof_share)
 KEENER_STORED(Roof::Traffic, size, gigabytes)
 KEENER_STORED(Roof, device, threads, gigaoperations, traffic)

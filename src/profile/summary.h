@@ -19,8 +19,8 @@ struct Row {
   /// For a step on a device, the device's time.
   double total_ms = 0;
   double mean_ms = 0;
-  double least_ms = 0;
-  double most_ms = 0;
+  double min_ms = 0;
+  double max_ms = 0;
   /// For tasks and requests, in all.
   double queued_ms = 0;
   /// On average.

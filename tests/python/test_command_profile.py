@@ -167,7 +167,8 @@ def test_two_results_are_compared():
         profiled(DEMO_MODEL, "--shape", f"image={batch}x1x28x28", "--runs", 20, folder=folder)
     comparison = json_of("profile", "-r", "small", "-r", "large")
     (run,) = [row for row in comparison["totals"] if row["what"].startswith("a run")]
-    assert run["ratio"] == pytest.approx(run["second ms"] / run["first ms"])
+    assert run["ratio"] == pytest.approx(run["second_ms"] / run["first_ms"])
+    assert {type(row["first_count"]) for row in comparison["hotspots"]} == {int}
     assert any(row["ratio"] for row in comparison["hotspots"])
     assert_mentions(text_of("profile", "-r", "small", "-r", "large"), "ratio", "verdict")
     text = text_of("profile", "-report", "hotspots", "-format", "csv", "-r", "small", "-r", "large")

@@ -38,7 +38,7 @@ def test_a_models_steps_are_its_plans_with_their_times_and_roofs():
         [step[key] for key in same] for step in plan
     ]
     for step in summary["steps"]:
-        assert step["count"] == 30 and 0 < step["least_ms"] <= step["mean_ms"] <= step["most_ms"]
+        assert step["count"] == 30 and 0 < step["min_ms"] <= step["mean_ms"] <= step["max_ms"]
         assert step["compute_roof_share"] >= 0 and step["memory_roof_share"] > 0
     in_steps = sum(step["total_ms"] for step in summary["steps"])
     assert in_steps <= task_of(summary, str(DEMO_MODEL))["total_ms"]

@@ -61,7 +61,7 @@ def test_what_an_agent_finds_serves_its_machine(agent, make_model):
 
 def test_a_model_past_the_memory_limit_is_refused():
     model = saved(convolutions((1, 8, 1024, 1024)))
-    with running_agent("--max-memory", 128, certs=created()) as agent:
+    with running_agent("--max-memory", "128M", certs=created()) as agent:
         message = launch("tune", model, *agent.flags()).stderr
     assert_mentions(message, "the limit is 128 MiB", "--max-memory")
 

@@ -92,7 +92,7 @@ TEST(Agent, HasOneJobAtATimeAndIsFreedByAHostThatGivesUp) {
 
 TEST(Agent, RefusesAMalformedOrEnormousModelAndGoesOn) {
   const Bench bench;
-  std::unique_ptr<Responder> owner = open_stream(loopback, bench.agent.port(), bench.host);
+  std::unique_ptr<Responder> owner = open_stream(loopback, bench.agent.port(), bench.host, {});
   Responder& stream = *owner;
   const std::unique_ptr<Rig> rig = make_remote_rig(std::move(owner), {}, "agent");
   wire::Request request;

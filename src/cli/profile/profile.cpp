@@ -10,8 +10,8 @@
 #include "cli/pid_flag.h"
 #include "cli/profile/knobs.h"
 #include "cli/profile/reports.h"
+#include "cli/stop_signal.h"
 #include "cli/table.h"
-#include "cli/tune/stop_signal.h"
 #include "formats/data/random_input.h"
 #include "profile/result_folder.h"
 
@@ -54,11 +54,12 @@ class Profile : public Command {
                    [this](const std::string& knob) { apply_knob(knob, settings_, refused_); });
     flags.integer({"--data-limit", "MIB", "Events after this much are dropped (default: 128)"}, 1,
                   mebibytes_);
-    flags.choice({"--collect", "TYPE", "VTune's name for what this records"},
-                 {"xpu-offload", "gpu-offload"}, analysis_);
+    flags.choice("--collect", {"xpu-offload", "gpu-offload"}, "VTune's name for what this records",
+                 analysis_);
     flags.group("For a result", [&] {
-      flags.choice({"--report", "NAME", "summary or hotspots"}, {"summary", "hotspots"}, report_);
-      flags.choice({"--format", "NAME", "text or csv"}, {"text", "csv"}, format_);
+      flags.choice("--report", {"summary", "hotspots"}, "What to print (default: summary)",
+                   report_);
+      flags.choice("--format", {"text", "csv"}, "How to print it (default: text)", format_);
       flags.integer({"--limit", "N", "Rows in each table of text (default: 25; for hotspots, all)"},
                     1, rows_);
     });
@@ -67,6 +68,7 @@ class Profile : public Command {
       flags.integer({"--runs", "N", "Run it exactly N times"}, 1, runs_);
       model_.declare_options(flags);
     });
+    flags.require_for_group("For a model", "MODEL");
     flags.forbid_together("--runs", "--duration");
   }
 
@@ -104,8 +106,7 @@ class Profile : public Command {
     } else if (note_stop_signals(); pids_.empty()) {
       ended.recording = record_model(settings);
       summary.target = profile::shell_word(model_.path);
-      job = fmt::format("-- keener bench {} --device {}", summary.target,
-                        profile::shell_word(model_.options.device));
+      job = "-- " + bench_line();
     } else {
       ended.recording = profile::record_processes(pids_, settings, stop_was_signalled);
       summary.target = job = fmt::format("--pid {}", fmt::join(pids_, ","));
@@ -120,6 +121,19 @@ class Profile : public Command {
     // Standard output is the command's.
     if (!command_.empty()) std::fputs(std::exchange(report.text, "").c_str(), stderr);
     return report;
+  }
+
+  /// A command that does what was profiled.
+  [[nodiscard]] std::string bench_line() const {
+    const Options& options = model_.options;
+    std::string line = fmt::format("keener bench {} --device {}", profile::shell_word(model_.path),
+                                   profile::shell_word(options.device));
+    if (options.threads > 0) line += fmt::format(" --threads {}", options.threads);
+    if (options.precision != Options().precision) line += " --precision " + options.precision;
+    for (const auto& [name, shape] : options.shapes) {
+      line += " --shape " + profile::shell_word(fmt::format("{}={}", name, fmt::join(shape, "x")));
+    }
+    return line;
   }
 
   [[nodiscard]] profile::Recording record_model(const profile::Settings& settings) const {

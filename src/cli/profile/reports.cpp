@@ -94,11 +94,11 @@ std::vector<Row> hotspots_of(const Summary& summary) {
 
 Sheet hotspots_sheet(const Summary& summary) {
   Sheet sheet{"hotspots",
-              {"name", "kind", "total ms", "count", "mean ms", "least ms", "most ms", "mean bytes",
+              {"name", "kind", "total ms", "count", "mean ms", "min ms", "max ms", "mean bytes",
                "% of compute roof", "% of memory roof", "device", "detail", "schedule", "nodes"}};
   for (const Row& row : hotspots_of(summary)) {
     sheet.rows.push_back({row.name, row.kind, Number{row.total_ms, 3}, count_cell(row.count),
-                          Number{row.mean_ms, 3}, Number{row.least_ms, 3}, Number{row.most_ms, 3},
+                          Number{row.mean_ms, 3}, Number{row.min_ms, 3}, Number{row.max_ms, 3},
                           unless_zero(row.bytes), percent_cell(row.compute_roof_share),
                           percent_cell(row.memory_roof_share), device_cell(row), row.detail,
                           row.schedule, nodes_cell(row)});

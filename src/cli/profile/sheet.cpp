@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "cli/table.h"
 
@@ -24,6 +25,22 @@ std::string csv_field(const Sheet::Cell& cell) {
   std::string field = first != std::string::npos && first == text.find_first_of("=+-@") ? "'" : "";
   for (const char letter : text) field += letter == '"' ? "\"\"" : std::string(1, letter);
   return field.find_first_of("\",;") == std::string::npos ? field : '"' + field + '"';
+}
+
+/// "% of steps" becomes "percent_of_steps".
+std::string key_of(std::string_view heading) {
+  std::string key;
+  for (const char letter : heading) {
+    key += letter == '%' ? "percent" : std::string(1, letter == ' ' ? '_' : letter);
+  }
+  return key;
+}
+
+Json cell_json(const Sheet::Cell& cell) {
+  const auto* const number = std::get_if<Sheet::Number>(&cell);
+  if (number == nullptr) return std::get<std::string>(cell);
+  if (!number->value) return {};
+  return number->decimals > 0 ? Json(*number->value) : Json(std::llround(*number->value));
 }
 
 std::string sheet_text(const Sheet& sheet, std::size_t most_rows) {
@@ -79,11 +96,7 @@ Json::Object sheets_json(std::span<const Sheet> sheets) {
     for (const std::vector<Sheet::Cell>& row : rows) {
       Json::Object object;
       for (std::size_t column = 0; column < row.size(); ++column) {
-        const auto* const number = std::get_if<Sheet::Number>(&row[column]);
-        object.push_back({headings[column], number == nullptr
-                                                ? Json(std::get<std::string>(row[column]))
-                                            : number->value ? Json(*number->value)
-                                                            : Json()});
+        object.push_back({key_of(headings[column]), cell_json(row[column])});
       }
       objects.emplace_back(std::move(object));
     }

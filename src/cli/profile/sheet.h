@@ -28,7 +28,7 @@ std::string sheets_text(std::span<const Sheet> sheets, std::size_t most_rows);
 /// By RFC 4180, with a blank line between two sheets. A text that a spreadsheet would take for a
 /// formula gets an apostrophe in front.
 std::string sheets_csv(std::span<const Sheet> sheets);
-/// Each title has a list of objects, by heading.
+/// Each title has a list of objects, whose keys are the headings with underscores.
 Json::Object sheets_json(std::span<const Sheet> sheets);
 
 }  // namespace keener::cli

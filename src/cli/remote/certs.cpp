@@ -97,7 +97,7 @@ class Import : public Command {
                     "The certificate is for {}, until {}.\n"
                     "The key is stored decrypted in '{}', with mode 0600. No password is stored.\n",
                     net::addresses_text(addresses), expiry, printable(file)),
-        {{"file", file}, {"addresses", texts}, {"expires", expiry}, {"key_encrypted", false}}};
+        {{"file", file}, {"addresses", texts}, {"expires", expiry}}};
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/words.h"
+#include "cli/address_flag.h"
 #include "cli/command.h"
 #include "cli/listening.h"
 #include "cli/model_flags.h"
@@ -26,7 +27,7 @@ class NicCommand : public Command {
 
   void declare(Flags& flags) override {
     gate_.declare_address(flags);
-    flags.integer({"--port", "PORT", "0 for any that is free (default: 8100)"}, 0, port_);
+    declare_listening_port(flags, port_);
     flags.integer({"--cores", "N", "Programs that can run at once (default: 8)"}, 1, card_.cores);
     flags.positive_number({"--clock", "MHZ", "The cores' modelled clock (default: 213)"},
                           card_.speeds.megahertz);
@@ -50,7 +51,6 @@ class NicCommand : public Command {
   }
 
   [[nodiscard]] Report execute() const override {
-    if (port_ > net::max_port) throw UsageError(fmt::format("--port is at most {}", net::max_port));
     const vta::CardSettings card = card_settings();
     const serve::GateSettings gate = gate_.read();
     const bool knows_callers =

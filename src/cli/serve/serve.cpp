@@ -1,10 +1,10 @@
 // keener serve: the Open Inference Protocol, for one model or a repository.
 #include <fmt/core.h>
 #include <malloc.h>
-#include <sys/resource.h>
 
 #include "base/error.h"
-#include "base/words.h"
+#include "base/file.h"
+#include "cli/address_flag.h"
 #include "cli/command.h"
 #include "cli/cpus_flag.h"
 #include "cli/listening.h"
@@ -16,15 +16,10 @@ namespace keener::cli {
 namespace {
 
 void declare_port(Flags& flags, const char* name, std::optional<int>& port) {
-  flags.single(
-      {name, "PORT", fmt::format("0 for any that is free, or off (default: {})", *port)},
-      [&port](const std::string& text) {
-        const int64_t number = whole_number(text).value_or(-1);
-        if (text != "off" && (number < 0 || number > net::max_port)) {
-          throw UsageError(fmt::format("expected a number up to {}, or off", net::max_port));
-        }
-        port = text == "off" ? std::nullopt : std::optional(static_cast<int>(number));
-      });
+  flags.single({name, "PORT", fmt::format("0 for any that is free, or off (default: {})", *port)},
+               [&port](const std::string& text) {
+                 port = text == "off" ? std::nullopt : std::optional(parse_port(text));
+               });
 }
 
 void prepare_process() {
@@ -32,11 +27,7 @@ void prepare_process() {
   constexpr int largest_from_heap = 32 << 20;
   mallopt(M_MMAP_THRESHOLD, largest_from_heap);
   mallopt(M_TRIM_THRESHOLD, 2 * largest_from_heap);
-  // The usual soft limit of 1024 files is less than the connections that are allowed.
-  rlimit files{};
-  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
+  allow_many_open_files();
 }
 
 class Serve : public Command {

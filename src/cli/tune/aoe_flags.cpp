@@ -61,8 +61,8 @@ void AoeFlags::declare(Flags& flags) {
   flags.integer({"--aicore_num", "N", "The same as --threads"}, 1, cores);
   shapes.declare(flags);
   flags.toggle("--reload", "No effect: every run goes on from the bank", reload);
-  flags.choice({"--log", "LEVEL", "No effect: Keener keeps no log"},
-               {"debug", "info", "warning", "error", "null"}, log);
+  flags.choice("--log", {"debug", "info", "warning", "error", "null"},
+               "No effect: Keener keeps no log", log);
   refused.declare(flags);
 }
 

@@ -39,12 +39,6 @@ std::vector<fs::path> models_in(const fs::path& folder) {
   return models;
 }
 
-void make_folder(const fs::path& folder) {
-  std::error_code problem;
-  if (!folder.empty()) fs::create_directories(folder, problem);
-  if (problem) fail(ErrorKind::file, "cannot make '{}': {}", folder.string(), problem.message());
-}
-
 bool is_one_of(const fs::path& path, std::span<const fs::path> models) {
   std::error_code missing;
   return std::ranges::any_of(

@@ -17,14 +17,6 @@ std::string device_named(const std::string& text) {
   throw UsageError("only the default device has a number, 0; give a name from `keener devices`");
 }
 
-int port_of(const std::string& text) {
-  const std::optional<int64_t> port = whole_number(text);
-  if (!port || *port < 1 || *port > net::max_port) {
-    throw UsageError("expected a port, from 1 to 65535");
-  }
-  return static_cast<int>(*port);
-}
-
 }  // namespace
 
 void TuneFlags::declare(Flags& flags) {
@@ -37,7 +29,7 @@ void TuneFlags::declare(Flags& flags) {
                  [this](const std::string& argument) { shapes_.add(argument); });
   declare_bank(flags, bank_);
   flags.toggle("--repeat", "Search again, even where the bank has the answer", repeat_);
-  flags.choice({"--progress_bar", "on|off", "Draw one on a terminal (default: on)"}, {"on", "off"},
+  flags.choice("--progress_bar", {"on", "off"}, "Draw one on a terminal (default: on)",
                progress_bar_);
   declare_rig(flags);
   flags.group("For those who come from AOE", [&] { aoe_.declare(flags); });
@@ -46,8 +38,9 @@ void TuneFlags::declare(Flags& flags) {
 }
 
 void TuneFlags::declare_rig(Flags& flags) {
-  flags.single({"--device", "NAME", "What to tune for; `keener devices` lists them (default: cpu)"},
-               [this](const std::string& text) { options_.device = device_named(text); });
+  flags.single(
+      {"--device", device_forms, "What to tune for; `keener devices` lists them (default: cpu)"},
+      [this](const std::string& text) { options_.device = device_named(text); });
   flags.integer({"--threads", "N", "Tune for N threads (default: all that are allowed)"}, 0,
                 options_.threads);
   declare_precision(flags, options_.precision);
@@ -55,7 +48,7 @@ void TuneFlags::declare_rig(Flags& flags) {
     flags.single({"--ip", "ADDRESS", "Measure on the `keener agent` there"},
                  [this](const std::string& text) { address_ = parse_address(text).text(); });
     flags.single({"--port", "PORT", "The agent's port (default: 8000)"},
-                 [this](const std::string& text) { port_ = port_of(text); });
+                 [this](const std::string& text) { port_ = parse_port(text, 1); });
     flags.text({"--certs", "DIR", "This machine's keys (default: ~/.config/keener/certs)"}, certs_);
   });
 }

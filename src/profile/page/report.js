@@ -47,7 +47,7 @@ function showTables(summary) {
     "Count": (row) => row.count,
     "Total, ms": (row) => row.total_ms,
     "Mean, ms": (row) => row.mean_ms,
-    "Most, ms": (row) => row.most_ms,
+    "Most, ms": (row) => row.max_ms,
     "Mean queued, ms": (row) => row.queued_ms / row.count || null,
     "Mean bytes": (row) => row.bytes || null,
   });

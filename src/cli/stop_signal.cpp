@@ -1,4 +1,4 @@
-#include "cli/tune/stop_signal.h"
+#include "cli/stop_signal.h"
 
 #include <atomic>
 #include <chrono>
