@@ -3,7 +3,9 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -13,6 +15,7 @@
 #include "api/devices.h"
 #include "arrays.h"
 #include "base/error.h"
+#include "formats/source_log.h"
 #include "keener/keener.h"
 #include "without_gil.h"
 
@@ -138,7 +141,9 @@ void bind_session(nb::module_& module) {
       .def_static("from_file",
                   [](const std::filesystem::path& model, const Options& options) {
                     const WithoutGil unlocked;
-                    return Session(model, options);
+                    const SourceLog log;
+                    Session session(model, options);
+                    return std::pair(std::move(session), log.stamps());
                   })
       .def_static("from_bytes",
                   [](nb::handle model, const Options& options) {
@@ -173,6 +178,7 @@ NB_MODULE(_engine, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(keener::translate);
   module.def("version", keener::version);
+  module.def("stamp_of", keener::stamp_of);
   keener::bind_descriptions(module);
   keener::bind_session(module);
   keener::bind_converter(module);

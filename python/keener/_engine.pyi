@@ -1,10 +1,12 @@
 from collections.abc import Callable, Sequence
 from enum import Enum
+from pathlib import Path
 from typing import Any, final
 
 from numpy.typing import NDArray
 
 def version() -> str: ...
+def stamp_of(file: Path, /) -> str: ...
 
 class DataType(Enum):
     undefined = 0
@@ -70,7 +72,7 @@ class Options:
 @final
 class Session:
     @staticmethod
-    def from_file(model: str, options: Options, /) -> Session: ...
+    def from_file(model: str, options: Options, /) -> tuple[Session, dict[Path, str]]: ...
     @staticmethod
     def from_bytes(model: bytes | bytearray | memoryview, options: Options, /) -> Session: ...
     @property

@@ -16,14 +16,19 @@ _LARGEST_SIZE = 2**63 - 1
 
 
 def engine_options(
-    threads: int, device: str, precision: str, bank: str | os.PathLike[str] | None
+    threads: int,
+    device: str,
+    precision: str,
+    bank: str | os.PathLike[str] | None,
+    caller_depth: int = 1,
 ) -> _engine.Options:
+    """`caller_depth` counts the package's functions between this and the user's code."""
     threads = operator.index(threads)
     if not 0 <= threads <= _MOST_THREADS:
         raise InvalidInputError(f"cannot use {threads} threads; give a count, or 0 for all")
     options = _engine.Options(threads, device, precision, os.fspath(bank or ""))
     if notice := options.precision_notice():
-        warnings.warn(notice, RuntimeWarning, stacklevel=3)
+        warnings.warn(notice, RuntimeWarning, stacklevel=2 + caller_depth)
     return options
 
 

@@ -12,7 +12,7 @@ from keener import _engine
 from keener._arrays import to_feed, to_sequence_feed, viewed_as
 from keener._custom import Adapter, CustomOperator
 from keener._engine_options import engine_options
-from keener._errors import CancelledError, InvalidInputError
+from keener._errors import CancelledError, InvalidInputError, UnsupportedError
 from keener._options import (
     CPU_PROVIDER,
     Provider,
@@ -20,9 +20,11 @@ from keener._options import (
     SessionOptions,
     warn_of_unmet_wishes,
 )
+from keener._source import FilesOnDisk, Source, load, load_parcel
 
 # Where ONNX's name for a type differs from NumPy's.
 _ONNX_TYPE_NAMES = {"float32": "float", "float64": "double"}
+_PICKLE_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,29 @@ class ModelMetadata:
 
 
 class InferenceSession:
-    """A loaded model. It never reads its file again, and many threads may run it at once."""
+    """A loaded model. Running it never reads its file, and many threads may run it at once.
+
+    A pickle of it carries the model's files, and so loads on any machine.
+    """
+
+    # So that `__dict__` has only what a subclass or a caller has added.
+    __slots__ = (
+        "__dict__",
+        "__weakref__",
+        "_adapters",
+        "_bfloat16_places",
+        "_input_types",
+        "_options",
+        "_output_places",
+        "_sequences",
+        "_session",
+        "_settings",
+        "_source",
+    )
 
     def __init__(
         self,
-        path_or_bytes: str | os.PathLike[str] | bytes | bytearray | memoryview,
+        path_or_bytes: Source,
         sess_options: SessionOptions | None = None,
         providers: Sequence[Provider] | None = None,
         provider_options: Sequence[dict[Any, Any]] | None = None,
@@ -72,18 +92,50 @@ class InferenceSession:
         warn_of_unmet_wishes(self._options, providers or ())
         if threads is None:
             threads = self._options.intra_op_num_threads
-        options = engine_options(threads, device, precision, bank)
+        self._settings: dict[str, Any] = {
+            "threads": threads,
+            "device": device,
+            "precision": precision,
+            "bank": bank,
+            "memory_limit": memory_limit,
+            "operators": list(operators),
+        }
+        session, self._source = load(path_or_bytes, self._engine_options(**self._settings))
+        self._adopt(session)
+
+    def __getstate__(self) -> dict[str, Any]:
+        source = self._source
+        return {
+            "version": _PICKLE_VERSION,
+            "model": source.parcel() if isinstance(source, FilesOnDisk) else source,
+            "settings": self._settings,
+            "sess_options": self._options,
+            "attributes": vars(self),
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["version"] > _PICKLE_VERSION:
+            raise UnsupportedError("this session was pickled by a later Keener")
+        vars(self).update(state["attributes"])
+        self._source = state["model"]
+        self._settings = state["settings"]
+        self._options = state["sess_options"]
+        self._adopt(load_parcel(state["model"], self._engine_options(**self._settings)))
+
+    def _engine_options(
+        self, *, memory_limit: int, operators: Sequence[CustomOperator], **common: Any
+    ) -> _engine.Options:
+        options = engine_options(**common, caller_depth=2)
         if not 0 <= memory_limit <= sys.maxsize:
             raise InvalidInputError(f"the memory limit cannot be {memory_limit} bytes")
         options.memory_limit = memory_limit
         self._adapters = [Adapter(definition) for definition in operators]
         for adapter in self._adapters:
             options.add_operator(adapter.definition.name, adapter)
-        if isinstance(path_or_bytes, bytes | bytearray | memoryview):
-            self._session = _engine.Session.from_bytes(path_or_bytes, options)
-        else:
-            self._session = _engine.Session.from_file(os.fspath(path_or_bytes), options)
+        return options
 
+    def _adopt(self, session: _engine.Session) -> None:
+        self._session = session
         outputs = list(enumerate(self._session.outputs))
         self._input_types = {spec.name: spec.type for spec in self._session.inputs}
         self._sequences = {spec.name for spec in self._session.inputs if spec.is_sequence}

@@ -7,6 +7,7 @@
 #include "formats/onnx/draft_file.h"
 #include "formats/onnx/reader.h"
 #include "formats/onnx/rewrite.h"
+#include "formats/source_log.h"
 
 namespace keener {
 
@@ -22,6 +23,7 @@ std::string gaps_text(const std::vector<Gap>& gaps) {
 
 ModelFile read_model(const std::filesystem::path& path, std::span<const CustomOperator> operators,
                      Weights weights) {
+  SourceLog::note(path);
   if (nnef::is_model(path))
     return nnef::read(*nnef::open_container(path), operators, weights).model;
   if (std::error_code unreadable; std::filesystem::is_directory(path, unreadable)) {

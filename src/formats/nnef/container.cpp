@@ -7,6 +7,7 @@
 #include "base/words.h"
 #include "formats/nnef/archive.h"
 #include "formats/nnef/language/lexer.h"
+#include "formats/source_log.h"
 
 namespace keener::nnef {
 namespace {
@@ -48,6 +49,7 @@ class Folder : public Container {
     if (!is_under(real, homes_[0]) && !is_under(real, homes_[1])) {
       fail(ErrorKind::invalid_model, "'{}' is a link that leads out of the model", path->string());
     }
+    SourceLog::note(*path);
     auto mapping = std::make_shared<const MappedFile>(*path);
     // A process may have only so many mappings, and a model thousands of small files.
     constexpr std::size_t least_mapped = 1 << 16;

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "formats/onnx/foreign.h"
+#include "formats/source_log.h"
 
 namespace keener::onnx {
 namespace {
@@ -68,7 +69,11 @@ Stored ExternalData::find(std::span<const Entry> entries, std::size_t size) {
     }
   }
   std::shared_ptr<const MappedFile>& file = files_[location];
-  if (!file) file = std::make_shared<const MappedFile>(resolve(location));
+  if (!file) {
+    const fs::path real = resolve(location);
+    SourceLog::note(model_.parent_path() / location);
+    file = std::make_shared<const MappedFile>(real);
+  }
 
   const std::string_view bytes = file->bytes();
   if (bytes.starts_with(git_lfs_signature)) {
