@@ -3,6 +3,7 @@
 import http.client
 import json
 import re
+import signal
 import socket
 import subprocess
 import threading
@@ -116,13 +117,16 @@ class Server:
             yield connection
 
 
-def serving(models, *flags):
-    return listening("serve", models, *ANY_PORTS, *flags)
+def serving(models, *flags, **options):
+    return listening("serve", models, *ANY_PORTS, *flags, **options)
 
 
 @contextmanager
-def listening(*arguments):
-    """Afterwards the server must stop cleanly, which is when the sanitizers report."""
+def listening(*arguments, ending=signal.SIGTERM):
+    """Afterwards the server must stop cleanly, which is when the sanitizers report.
+
+    `ending` says what the test sends it, if that is not the usual signal.
+    """
     command = [COMMAND, *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "errors": "replace"}
     with subprocess.Popen(command, start_new_session=True, **pipes) as process:
@@ -141,7 +145,7 @@ def listening(*arguments):
             process.terminate()
             status = process.wait(PATIENCE)
             reader.join()
-            assert status == 0, "".join(server.log)
+            assert status == (-ending if ending == signal.SIGKILL else 0), "".join(server.log)
         finally:
             process.kill()
 
