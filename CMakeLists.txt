@@ -41,4 +41,5 @@ endif()
 # A wheel holds only what python/CMakeLists.txt installs.
 if(TARGET keener_api AND NOT SKBUILD)
   include(cmake/install.cmake)
+  include(cmake/debian.cmake)
 endif()

@@ -10,6 +10,9 @@ PYTHON ?= /usr/bin/python3
 
 VENV := .cache/venv
 BENCH_VENV := .cache/bench-venv
+DEPLOY_VENV := .cache/deploy-venv
+WHEEL_VENV := .cache/wheel-venv
+KSERVE := .cache/kserve
 PYTORCH_CASES := .cache/pytorch-cases
 TRITON_CLIENT := .cache/triton-client
 PEER_SERVER := .cache/peer-server
@@ -32,6 +35,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --t
 .PHONY: build demo test test-models test-sanitized test-emulated bench resnet18 lint format clean
 .PHONY: test-threads fuzz bench-exports bench-serving bench-bind configure-all build-module
 .PHONY: test-opencl bench-opencl bench-nnef bench-vta bench-profile bench-openvx
+.PHONY: wheel deb test-packages test-bare test-deploy
 # Ninja does the parallel work; two installers or builds at once would collide.
 .NOTPARALLEL:
 
@@ -50,6 +54,34 @@ test: packages-demo configure-all $(PYTORCH_CASES)/installed $(TRITON_CLIENT)/in
 	cmake --build $(BUILD)
 	$(CTEST) $(BUILD)
 	$(WITH_BUILD) $(VENV)/bin/pytest
+
+# The wheel that pip builds needs this system's libraries, so auditwheel copies them in.
+wheel: export PATH := $(abspath $(WHEEL_VENV))/bin:$(PATH)
+wheel: packages-build $(WHEEL_VENV)/installed
+	rm -rf build/wheel dist/*.whl
+	CMAKE_ARGS="$(CMAKE_FLAGS)" $(WHEEL_VENV)/bin/pip wheel --quiet --no-deps -w build/wheel .
+	$(WHEEL_VENV)/bin/auditwheel repair -w build/wheel/repaired build/wheel/*.whl
+	$(WHEEL_VENV)/bin/wheel unpack -d build/wheel/unpacked build/wheel/repaired/*.whl
+	cp setup/wheel_command.py build/wheel/unpacked/*/*.data/scripts/keener
+	mkdir -p dist
+	$(WHEEL_VENV)/bin/wheel pack -d dist build/wheel/unpacked/*
+
+deb: packages-build packages-dist
+	$(CONFIGURE) -B $(BUILD) -DKEENER_OPENVX=ON
+	cmake --build $(BUILD) --target installable
+	rm -f dist/*.deb
+	cpack --config $(BUILD)/CPackConfig.cmake -B dist
+	rm -r dist/_CPack_Packages
+
+test-packages: wheel deb $(VENV)/installed
+	CMAKE_ARGS="$(CMAKE_FLAGS)" $(VENV)/bin/pytest tests/packages
+
+test-bare: wheel deb packages-bare
+	rm -rf build/bare
+	CMAKE_FLAGS="$(CMAKE_FLAGS)" tests/packages/bare-debian build/bare
+
+test-deploy: packages-test packages-deploy build-module $(DEPLOY_VENV)/installed $(KSERVE)/installed
+	$(WITH_BUILD) unshare --map-root-user --net $(DEPLOY_VENV)/bin/pytest tests/deploy
 
 test-models: build-module $(BENCH_VENV)/installed
 	$(WITH_BUILD) $(BENCH_VENV)/bin/python -m pytest tests/models
@@ -150,6 +182,9 @@ lint: packages-lint configure-all
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
+	$(VENV)/bin/python .ci/includes.py
+	shellcheck --severity warning .ci/run setup/install-packages tests/packages/bare-debian
+	shellcheck --shell bash src/cli/completion/scripts/keener.bash
 	$(WITH_NODE) eslint --format unix $(PAGE)
 	$(WITH_NODE) node .ci/check_style.js $(PAGE)/report.css
 	tidy -quiet -errors --drop-empty-elements no $(PAGE)/report.html
@@ -184,10 +219,18 @@ $(TRITON_CLIENT)/installed: | $(VENV)/installed
 	$(VENV)/bin/pip install --quiet --no-deps --upgrade --target $(@D) tritonclient==2.75.0
 	touch $@
 
+# Only the schemas in its generated client are used.
+$(KSERVE)/installed: | $(DEPLOY_VENV)/installed
+	$(DEPLOY_VENV)/bin/pip install --quiet --no-deps --upgrade --target $(@D) 'kserve==0.21.*'
+	touch $@
+
+ENVIRONMENTS := $(VENV) $(BENCH_VENV) $(DEPLOY_VENV) $(PEER_SERVER) $(WHEEL_VENV)
 $(VENV)/installed: setup/requirements.txt
+$(WHEEL_VENV)/installed: setup/wheel-requirements.txt
+$(DEPLOY_VENV)/installed: tests/deploy/requirements.txt
 $(PEER_SERVER)/installed: bench/serving/requirements.txt
 $(BENCH_VENV)/installed: bench/requirements.txt
-$(VENV)/installed $(BENCH_VENV)/installed $(PEER_SERVER)/installed: | packages-python
+$(ENVIRONMENTS:=/installed): | packages-python
 	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet --requirement $^
 	touch $@

@@ -1,4 +1,5 @@
-# `cmake --install`: the command, the public headers, and the engine for find_package(keener).
+# `cmake --install`: the command and its completions, the public headers, and the engine for
+# find_package(keener).
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
@@ -29,6 +30,13 @@ write_basic_package_version_file(keener-config-version.cmake COMPATIBILITY AnyNe
 add_custom_target(installable DEPENDS keener_cli $<TARGET_NAME_IF_EXISTS:vxu>)
 
 install(TARGETS keener_cli)
+set(scripts src/cli/completion/scripts)
+install(FILES ${scripts}/keener.bash RENAME keener
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES ${scripts}/keener.zsh RENAME _keener
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+install(FILES ${scripts}/keener.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+install(FILES LICENSE RENAME copyright TYPE DOC)
 install(DIRECTORY include/keener TYPE INCLUDE)
 install(TARGETS ${engine_rooms} EXPORT keener-targets
         ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/keener
