@@ -40,7 +40,8 @@ template <typename Visit>
 void for_each_columns(const WeightBalance& weights, const Visit& visit) {
   for (int64_t panel = 0; panel < weights.columns; panel += weights.panel_width) {
     const int64_t width = lesser(weights.panel_width, weights.columns - panel);
-    float* first = weights.panels + (panel * weights.layers + weights.layer * width) * weights.depth;
+    float* first =
+        weights.panels + (panel * weights.layers + weights.layer * width) * weights.depth;
     for (int64_t i = 0; i < width; i += lanes) visit(Columns{first + i, width}, panel + i);
   }
 }

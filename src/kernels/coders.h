@@ -56,7 +56,8 @@ void store_quarters(uint8_t* target, Bits value) {
   constexpr int quarter = lanes / 4;
   constexpr int at_once = count == 3 ? 2 : count;
   store_lanes<0>(target, value, std::make_integer_sequence<int, at_once * quarter>{});
-  if (count == 3) store_lanes<2 * quarter>(target, value, std::make_integer_sequence<int, quarter>{});
+  if (count == 3)
+    store_lanes<2 * quarter>(target, value, std::make_integer_sequence<int, quarter>{});
 }
 
 /// For floats that are in units of the coding's scale.

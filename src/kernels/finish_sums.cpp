@@ -131,9 +131,11 @@ void finish_into(const SumsFinish& problem) {
   const bool has_extras = problem.rounding != nullptr || problem.byte_residual.data != nullptr ||
                           problem.finish.residual.data != nullptr;
   if (problem.are_floats) {
-    has_extras ? finish_strips<Sink, true, true>(problem) : finish_strips<Sink, true, false>(problem);
+    has_extras ? finish_strips<Sink, true, true>(problem)
+               : finish_strips<Sink, true, false>(problem);
   } else {
-    has_extras ? finish_strips<Sink, false, true>(problem) : finish_strips<Sink, false, false>(problem);
+    has_extras ? finish_strips<Sink, false, true>(problem)
+               : finish_strips<Sink, false, false>(problem);
   }
 }
 
@@ -141,8 +143,7 @@ void finish_into(const SumsFinish& problem) {
 
 void finish_sums(const SumsFinish& problem) {
   const ByteOutput& bytes = problem.byte_output;
-  if (bytes.data != nullptr && bytes.coding.scale == 1 &&
-      !finishes_late(problem.finish)) {
+  if (bytes.data != nullptr && bytes.coding.scale == 1 && !finishes_late(problem.finish)) {
     return finish_into<ByteSink>(problem);
   }
   finish_into<FloatSink>(problem);

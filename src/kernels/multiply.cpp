@@ -220,7 +220,7 @@ void multiply(const Product& product) {
   const Windows& left = product.left;
   const bool is_plain_row = product.extent.rows == 1 && product.stack.count == 1 &&
                             left.run_offsets == nullptr && left.first == 0 &&
- left.balances == nullptr;
+                            left.balances == nullptr;
   Multiplier(product).run(is_plain_row ? multiply_row(product) : 0);
 }
 

@@ -14,8 +14,8 @@ namespace {
 
 // Users' banks and models hold these names, so none may change.
 constexpr std::array<std::string_view, 12> algorithm_names{
-    "reference",         "direct", "depthwise", "winograd2", "winograd4",
-    "winograd4_compact", "bands",  "slices",    "bfloat16",  "transfer", "paired", "winograd4_paired"};
+    "reference", "direct", "depthwise", "winograd2", "winograd4", "winograd4_compact",
+    "bands",     "slices", "bfloat16",  "transfer",  "paired",    "winograd4_paired"};
 
 struct Field {
   std::string_view name;

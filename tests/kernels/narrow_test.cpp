@@ -140,19 +140,21 @@ TEST_P(Narrow, SumsAreFinishedAsOnThePortableSet) {
                               : random.between(-300, 300);
     });
     const Matrix scales = filled({1, extent.columns});
-    scales.at(0, index / 2) = random.among({0.5F, 1e9F, -1e9F, not_a_number});
     const float low = random.among({-90.0F, 2.5F, 3.5F, -infinite});
+    // ONNX gives NaN no byte. Here it is the lowest that the clamp and the coding allow.
+    scales.at(0, index / 2) = random.among({0.5F, 1e9F, low == -infinite ? not_a_number : -1e9F});
     const std::span residual =
         drawn<uint8_t>(3 * extent.columns, [&] { return often_extreme(0, 255); });
     const Rounding rounding{-100, 155, 0.7F};
-    SumsFinish problem{.sums = {reinterpret_cast<float*>(sums.data()), stride},
-                       .extent = extent,
-                       .scales = scales.data,
-                       .rounding = index % 2 == 0 ? &rounding : nullptr,
-                       .finish = {.bias = filled({1, extent.columns}).data,
-                                  .activation = {Function::clamp, low, random.among({77.5F, infinite})}},
-                       .byte_residual = {index % 3 == 0 ? residual.data() : nullptr, extent.columns,
-                                         any_coding()}};
+    SumsFinish problem{
+        .sums = {reinterpret_cast<float*>(sums.data()), stride},
+        .extent = extent,
+        .scales = scales.data,
+        .rounding = index % 2 == 0 ? &rounding : nullptr,
+        .finish = {.bias = filled({1, extent.columns}).data,
+                   .activation = {Function::clamp, low, random.among({77.5F, infinite})}},
+        .byte_residual = {index % 3 == 0 ? residual.data() : nullptr, extent.columns,
+                          any_coding()}};
     const auto floats_from = [&](const Kernels& set) {
       const Matrix floats = blank(extent, 0);
       problem.output = floats.output();

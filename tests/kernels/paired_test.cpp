@@ -140,9 +140,11 @@ TEST_P(Paired, TheUnitsOfInputsRowsAndColumnsChangeNothing) {
   scale_row(left, 3, 0x1p-80F);
   scale_column(weights, 2, 0x1p-20F);
   const std::array rows{1.0, 0x1p30, 0x1p70, 0x1p-80};
-  EXPECT_TRUE(matches(product(left, weights, any_paired_tiling()), [&](int64_t row, int64_t column) {
-    return Bounded{exact(left, weights, row, column), 1e-4 * rows.at(row) * (column == 2 ? 0x1p-20 : 1)};
-  }));
+  EXPECT_TRUE(
+      matches(product(left, weights, any_paired_tiling()), [&](int64_t row, int64_t column) {
+        return Bounded{exact(left, weights, row, column),
+                       1e-4 * rows.at(row) * (column == 2 ? 0x1p-20 : 1)};
+      }));
 }
 
 TEST_P(Paired, ZerosGiveZerosAndIgnoredInputsCostNoDigits) {
@@ -152,9 +154,10 @@ TEST_P(Paired, ZerosGiveZerosAndIgnoredInputsCostNoDigits) {
   scale_column(weights, 2, 0);
   scale_row(weights, 3, 0);
   scale_column(left, 3, 1e12F);
-  EXPECT_TRUE(matches(product(left, weights, any_paired_tiling()), [&](int64_t row, int64_t column) {
-    return Bounded{exact(left, weights, row, column), row == 1 || column == 2 ? 0 : 2e-5};
-  }));
+  EXPECT_TRUE(
+      matches(product(left, weights, any_paired_tiling()), [&](int64_t row, int64_t column) {
+        return Bounded{exact(left, weights, row, column), row == 1 || column == 2 ? 0 : 2e-5};
+      }));
 }
 
 TEST_P(Paired, WhatIsNotFiniteStaysInItsRowOrColumn) {

@@ -35,7 +35,7 @@ class ByteLinesStep : public Step {
  protected:
   /// `lines` count through the batch.
   virtual void run_lines(const StepContext& context, Range lines, Range channels,
-                        float* scratch) const = 0;
+                         float* scratch) const = 0;
 
   [[nodiscard]] kernels::ByteLine line_of(const StepContext& context, const Coding& coding,
                                           int64_t index, Range channels) const {
@@ -107,7 +107,8 @@ class DepthwiseDotsStep : public ByteLinesStep {
                                   .tap_stride = tap_stride_,
                                   .sums = reinterpret_cast<std::uint32_t*>(scratch),
                                   .sums_stride = piece_});
-        writer.finish({scratch, piece_}, {output_.width, piece.size()}, index * output_.width, first);
+        writer.finish({scratch, piece_}, {output_.width, piece.size()}, index * output_.width,
+                      first);
       }
     }
   }

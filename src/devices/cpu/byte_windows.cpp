@@ -105,8 +105,9 @@ class ByteWindowsStep : public Step {
     const int64_t first = output_.at(band.image, line) + band.channels.begin;
     const kernels::Input floats{results.data, results.stride};
     if (finisher_) {
-      finisher_->writer(context, SumsFinisher::Sums::floats).finish(results, extent,
-                        (band.image * output_.height + line) * output_.width, band.channels.begin);
+      finisher_->writer(context, SumsFinisher::Sums::floats)
+          .finish(results, extent, (band.image * output_.height + line) * output_.width,
+                  band.channels.begin);
     } else if (gives_bytes_) {
       kernels_.quantize(
           floats, {byte_output(context) + first, output_.pixel_stride, output_coding_}, extent);

@@ -49,7 +49,8 @@ class DirectPart {
                  tiling_.panel_width) {
     tiling_.output_is_near = request.workload.outputs[0].is_piped;
     const Panels panels{convolution_.weights, tiling_.panel_width, kernels_.lanes};
-    weights_ = request.weights.product(request.constants[weights_input], panels, request.schedule.algorithm);
+    weights_ = request.weights.product(request.constants[weights_input], panels,
+                                       request.schedule.algorithm);
     group_size_ = panels.matrix_size();
     weights_stay_cached_ = stays_cached(request.machine, group_size_ * convolution_.groups());
     lay_out_source();
@@ -57,7 +58,8 @@ class DirectPart {
   }
 
   [[nodiscard]] std::size_t scratch_bytes() const {
-    const int64_t balanced = weights_.pairing ? weights_.pairing->scratch_floats(pixels_in(bands_[0])) : 0;
+    const int64_t balanced =
+        weights_.pairing ? weights_.pairing->scratch_floats(pixels_in(bands_[0])) : 0;
     return checked_multiply(source_floats_ + balanced, sizeof(float));
   }
 
@@ -158,14 +160,14 @@ class DirectPart {
   kernels::Windows windows_of(const Band& band, const float* data, float* scratch) const {
     const auto& [vertical, horizontal] = convolution_.window;
     const kernels::Windows windows{.data = prepare(band, data, scratch),
-            .pixel_stride = horizontal.stride * source_.pixel_stride,
-            .line_length = band.pixels.size(),
-            .line_stride = vertical.stride * source_.line_stride,
-            .run_offsets = run_offsets_.data(),
-            .run_count = std::ssize(run_offsets_),
-            .run_length = run_length_,
-            .borders = {run_reaches_.empty() ? nullptr : run_reaches_.data(), scratch,
-                        band.lines.begin, band.pixels.begin}};
+                                   .pixel_stride = horizontal.stride * source_.pixel_stride,
+                                   .line_length = band.pixels.size(),
+                                   .line_stride = vertical.stride * source_.line_stride,
+                                   .run_offsets = run_offsets_.data(),
+                                   .run_count = std::ssize(run_offsets_),
+                                   .run_length = run_length_,
+                                   .borders = {run_reaches_.empty() ? nullptr : run_reaches_.data(),
+                                               scratch, band.lines.begin, band.pixels.begin}};
     if (!weights_.pairing) return windows;
     return weights_.pairing->balance(windows, pixels_in(band), scratch + source_floats_);
   }

@@ -128,7 +128,8 @@ class MatMulStep : public Step {
     const Layout& right = request.workload.inputs[right_input].layout;
     const Panels panels{right.broadcast_to({1, depth(), geometry_.output.columns}),
                         tiling_.panel_width, kernels_.lanes};
-    weights_ = request.weights.product(request.constants[right_input], panels, request.schedule.algorithm);
+    weights_ =
+        request.weights.product(request.constants[right_input], panels, request.schedule.algorithm);
   }
 
   [[nodiscard]] std::size_t scratch_bytes() const override {

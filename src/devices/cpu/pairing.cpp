@@ -31,7 +31,8 @@ kernels::Windows Pairing::balance(const kernels::Windows& left, int64_t rows,
   const int64_t stride = spread_stride(sizes_.depth);
   auto* balances = reinterpret_cast<kernels::RowBalance*>(scratch + rows * stride);
   kernels_.balance_rows(left, rows, factors_of(0), {scratch, stride}, balances);
-  return {.data = scratch, .pixel_stride = stride, .run_length = sizes_.depth, .balances = balances};
+  return {
+      .data = scratch, .pixel_stride = stride, .run_length = sizes_.depth, .balances = balances};
 }
 
 void Pairing::balance_stack(kernels::Output first, int64_t rows, int64_t layer_stride,

@@ -19,10 +19,10 @@ class WinogradStep : public TiledStep {
         input_row_(round_up(depth_, kernels_.lanes)),
         input_stride_(spread_stride(most_tiles() * input_row_)),
         product_stride_(spread_stride(most_tiles() * tiling_.panel_width)),
-        weights_(request.weights.winograd(
-            request.constants[weights_input],
-            {convolution.weights, tiling_.panel_width, kernels_.lanes}, request.schedule.algorithm)) {
-  }
+        weights_(
+            request.weights.winograd(request.constants[weights_input],
+                                     {convolution.weights, tiling_.panel_width, kernels_.lanes},
+                                     request.schedule.algorithm)) {}
 
   [[nodiscard]] std::size_t scratch_bytes() const override {
     const int64_t balances = weights_.pairing ? balance_floats(most_tiles()) : 0;
@@ -62,12 +62,16 @@ class WinogradStep : public TiledStep {
 
   void multiply(float* scratch, Range tiles, Range panel, float* products) const {
     kernels_.multiply({
-        .left = {.data = scratch, .pixel_stride = input_row_, .run_length = depth_, .balances = balances_in(scratch)},
+        .left = {.data = scratch,
+                 .pixel_stride = input_row_,
+                 .run_length = depth_,
+                 .balances = balances_in(scratch)},
         .weights = weights_.panels.get() + panel.begin * positions_ * depth_,
         .output = {products, tiling_.panel_width},
         .extent = {tiles.size(), round_up(panel.size(), kernels_.lanes)},
         .tiling = tiling_,
-        .stack = {positions_, input_stride_, product_stride_, weights_.pairing ? weights_.pairing->balance_stride() : 0},
+        .stack = {positions_, input_stride_, product_stride_,
+                  weights_.pairing ? weights_.pairing->balance_stride() : 0},
         .column_balances = weights_.balances_from(panel.begin),
     });
   }

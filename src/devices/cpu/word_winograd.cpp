@@ -158,8 +158,8 @@ class WordWinogradStep : public Step {
         for (int64_t y = 0; y < std::min(side, output_.height - row * side); ++y) {
           auto* const sums = reinterpret_cast<float*>(scratch.pixel_sums + y * line_stride);
           const int64_t line = band.image * output_.height + row * side + y;
-          writer.finish({sums, width}, {pixels, panel.size()},
-                           line * output_.width + tile * side, panel.begin);
+          writer.finish({sums, width}, {pixels, panel.size()}, line * output_.width + tile * side,
+                        panel.begin);
         }
       }
     }
