@@ -35,7 +35,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --t
 .PHONY: build demo test test-models test-sanitized test-emulated bench resnet18 lint format clean
 .PHONY: test-threads fuzz bench-exports bench-serving bench-bind configure-all build-module
 .PHONY: test-opencl bench-opencl bench-nnef bench-vta bench-profile bench-openvx
-.PHONY: wheel deb test-packages test-bare test-deploy
+.PHONY: wheel deb test-packages test-bare test-deploy bench-avx2
 # Ninja does the parallel work; two installers or builds at once would collide.
 .NOTPARALLEL:
 
@@ -138,6 +138,12 @@ bench: build-module $(BENCH_VENV)/installed
 	$(WITH_BUILD) $(BENCH_VENV)/bin/python -m bench.compare --peak $(BUILD)/bin/keener_peak \
 	  $(BENCH_FLAGS)
 	$(WITH_BUILD) $(BENCH_VENV)/bin/python -m bench.precision
+
+bench-avx2: build-module $(BENCH_VENV)/installed
+	cmake --build $(BUILD) --target keener_hide_avx512 keener_peak
+	$(BENCH_VENV)/bin/python -m bench.export --variants static
+	$(WITH_BUILD) $(BENCH_VENV)/bin/python -m bench.compare --peak $(BUILD)/bin/keener_peak \
+	  --avx2 $(BUILD)/bench/libkeener_hide_avx512.so --sections speed $(BENCH_FLAGS)
 
 bench-exports: build-module $(BENCH_VENV)/installed
 	$(WITH_BUILD) $(BENCH_VENV)/bin/python -m bench.streams

@@ -10,3 +10,7 @@ target_link_libraries(keener_load PRIVATE keener_base)
 
 add_executable(keener_card_load card_load.cpp)
 target_link_libraries(keener_card_load PRIVATE keener_api keener_data)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  add_library(keener_hide_avx512 MODULE hide_avx512.cpp)
+endif()

@@ -171,7 +171,7 @@ def _parse_arguments() -> argparse.Namespace:
         help="the export that all engines run; default: static, with dynamo for start and batch",
     )
     add_tuning_flags(parser)
-    add("--avx2", action="store_true", help="hold Keener and OpenVINO to AVX2, and time no others")
+    add("--avx2", type=Path, metavar="LIBRARY", help="hold Keener and OpenVINO to AVX2, and time no others; it takes libkeener_hide_avx512.so")
     add("--plot", type=Path, metavar="FILE", help="draw the speed-ups, as SVG")
     add("--peak", type=Path, metavar="PATH", help="`PATH THREADS` prints the peak in GFLOP/s")
     arguments = parser.parse_args()
@@ -182,7 +182,8 @@ def _parse_arguments() -> argparse.Namespace:
         parser.error(f"--peak: {arguments.peak} is not a file")
     if arguments.avx2:
         os.environ.update(KEENER_ISA="avx2", ONEDNN_MAX_CPU_ISA="AVX2")
-        held = (UNTUNED, TUNED, OPENVINO)  # the others have no such switch
+        os.environ["LD_PRELOAD"] = str(arguments.avx2.resolve(strict=True))
+        held = (UNTUNED, TUNED, OPENVINO)
         arguments.engines = [name for name in arguments.engines if name in held]
     variant, open_variant = _variants(arguments)
     needs_open_variant = not {"start", "batch"}.isdisjoint(arguments.sections)

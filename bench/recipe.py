@@ -1,5 +1,7 @@
-"""Turns the recipe for a PyTorch network into ONNX files."""
+"""Turns the recipe for a PyTorch network into ONNX files, and ncnn's."""
 
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -11,7 +13,7 @@ import onnx
 import torch
 from torch import nn
 
-from bench.catalog import MODELS_FOLDER, WEIGHTS_KEY, Variant, inputs_path, model_path
+from bench.catalog import MODELS_FOLDER, WEIGHTS_KEY, Variant, inputs_path, model_path, ncnn_paths
 from bench.inputs import SEED, Feeds, Images, Tokens
 
 # The first opset with LayerNormalization, and the usual choice with the TorchScript exporter.
@@ -60,6 +62,24 @@ def export_missing(recipe: Recipe, variants: Iterable[Variant]) -> list[Path]:
             for file in [*scratch.glob("*.data"), draft]:
                 file.replace(MODELS_FOLDER / file.name)
     return [model_path(recipe.name, variant) for variant in missing]
+
+
+def export_for_ncnn(recipe: Recipe) -> None:
+    """From the TorchScript export: ncnn's converter cannot take all of the default exporter's."""
+    layers, weights = ncnn_paths(model_path(recipe.name, Variant.STATIC))
+    if layers.exists():
+        return
+    export_missing(recipe, [Variant.TORCHSCRIPT])
+    (image,) = recipe.inputs.sample(1).values()
+    shape = ",".join(map(str, image.shape))
+    # It leaves several other files beside its input.
+    with tempfile.TemporaryDirectory(dir=MODELS_FOLDER) as scratch:
+        link = Path(scratch, "model.onnx")
+        link.symlink_to(model_path(recipe.name, Variant.TORCHSCRIPT))
+        command = [str(Path(sys.executable).with_name("pnnx")), link.name, f"inputshape=[{shape}]"]
+        subprocess.run([*command, "fp16=0"], cwd=scratch, check=True, capture_output=True)
+        link.with_suffix(".ncnn.bin").replace(weights)
+        link.with_suffix(".ncnn.param").replace(layers)
 
 
 def _export(module: nn.Module, recipe: Recipe, variant: Variant, path: Path) -> None:

@@ -74,7 +74,9 @@ def outputs_section(results: Mapping[Case, Mapping[str, Agreement]]) -> str:
     return section("Outputs", method, rows)
 
 
-def speed_section(results: Mapping[Case, Speed], facts: Mapping[str, Facts], targets: Mapping[str, Target]) -> str:
+def speed_section(
+    results: Mapping[Case, Speed], facts: Mapping[str, Facts], targets: Mapping[str, Target]
+) -> str:
     """The cases all have the same number of threads."""
     rows = []
     ratios: dict[str, list[float]] = defaultdict(list)

@@ -84,6 +84,11 @@ def answers_of(replica):
     return replica.metric("nv_inference_request_success", model="model")
 
 
+def await_more_answers(replica, count, clients):
+    enough = answers_of(replica) + count
+    wait_until(lambda: answers_of(replica) >= enough or any(one.done() for one in clients))
+
+
 def test_a_refused_request_goes_to_the_other_replica(repository):
     with (
         serving(repository, "--threads", 1, "--max-queue", 0) as full,
@@ -119,11 +124,13 @@ def test_ending_a_replica_under_load_loses_no_request(repository, ending):
         clients = [pool.submit(keep_asking, client) for client in range(CLIENTS)]
         try:
             wait_until(lambda: answers_of(doomed) >= 50)
-            wait_until(lambda: doomed.metric("nv_inference_pending_request_count") >= 1)
-            doomed.process.send_signal(ending)
+            # Frozen, it gathers requests, and so is sure to have some when it ends.
+            doomed.process.send_signal(signal.SIGSTOP)
+            await_more_answers(survivor, 20, clients)
+            for number in (ending, signal.SIGCONT):
+                doomed.process.send_signal(number)
             doomed.process.wait(PATIENCE)
-            enough = answers_of(survivor) + 100
-            wait_until(lambda: answers_of(survivor) >= enough or any(c.done() for c in clients))
+            await_more_answers(survivor, 100, clients)
         finally:
             is_over.set()
         assert sum(client.result() for client in clients) >= 150
