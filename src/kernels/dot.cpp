@@ -1,6 +1,7 @@
 // Matrix products on cells. As in multiply.cpp, a tile of sums stays in registers while each input
 // is broadcast against a row of the panel. Unlike there, the sums are stored as they are: their
-// finish takes ten instructions, beside which one more trip through the first cache is free.
+// finish takes ten instructions, beside which one more trip through the first cache is free. Tiles
+// that finish in registers are no faster, even at a depth of 16, and slower with a residual.
 #include "kernels/entries.h"
 
 namespace keener::kernels::KEENER_ISA {

@@ -99,10 +99,11 @@ class QuantizedChainStep : public Step {
     const std::uint8_t* table = table_.data();
     const int64_t step = inputs_[0].column_stride;
     const int64_t columns = piece.extent.columns;
+    const std::uint8_t* input = byte_input(context, 0) + offset_of(1, piece);
+    std::uint8_t* output = byte_output(context) + offset_of(0, piece);
     for (int64_t row = 0; row < piece.extent.rows; ++row) {
-      const std::uint8_t* from =
-          byte_input(context, 0) + offset_of(1, piece) + row * rows_.stride(1);
-      std::uint8_t* to = byte_output(context) + offset_of(0, piece) + row * rows_.stride(0);
+      const std::uint8_t* from = input + row * rows_.stride(1);
+      std::uint8_t* to = output + row * rows_.stride(0);
 #pragma GCC unroll 8
       for (int64_t column = 0; column < columns; ++column) to[column] = table[from[column * step]];
     }
