@@ -109,23 +109,34 @@ class Search {
 
   void hold_heats_and_finals() {
     while (!contests_.empty()) {
-      const int variants = trials_.width() + 1;
-      const double final_cost = trials_.cost(variants, fewest_samples);
-      const double reserve = trials_.cost(variants, heat_rounds * effort_) + final_cost;
-      if (!has_obvious_finalist() && fits(reserve + survey_.compile_seconds)) {
+      const auto final_cost = [&](int width) { return trials_.cost(width + 1, fewest_samples); };
+      const auto reserve = [&](int width) {
+        return trials_.cost(width + 1, heat_rounds * effort_) + final_cost(width);
+      };
+      const int heat_width =
+          widest_within([&](int width) { return reserve(width) + survey_.compile_seconds; });
+      if (!has_obvious_finalist() && heat_width > 0) {
         add_candidates();
         if (any(&Contest::untried)) {
-          hold_heat(draw_heat(order_.deadline - pace_.seconds() - reserve));
+          hold_heat(draw_heat(heat_width, order_.deadline - pace_.seconds() - reserve(heat_width)));
           if (order_.is_screening && result_.wins == 0 && !has_obvious_finalist()) break;
           continue;
         }
       }
-      if (!any(&Contest::finalists) || !fits(final_cost)) break;
-      hold_final();
+      const int final_width = widest_within(final_cost);
+      if (!any(&Contest::finalists) || final_width == 0) break;
+      hold_final(final_width);
     }
   }
 
   [[nodiscard]] bool fits(double cost) const { return pace_.seconds() + cost < order_.deadline; }
+
+  /// The most lineups whose cost fits, or 0. For a large model, one is better than no search.
+  [[nodiscard]] int widest_within(const auto& cost_of) const {
+    int width = trials_.width();
+    while (width > 0 && !fits(cost_of(width))) --width;
+    return width;
+  }
 
   [[nodiscard]] bool any(auto list) const {
     return std::ranges::any_of(contests_,
@@ -175,7 +186,7 @@ class Search {
 
   /// Where each candidate must be compiled, that is most of what it costs. A heat then takes only
   /// the sites that matter most, and no more than half of the `spare_seconds`.
-  std::vector<Lineup> draw_heat(double spare_seconds) {
+  std::vector<Lineup> draw_heat(int width, double spare_seconds) {
     std::vector<Contest*> entrants;
     for (auto& [key, contest] : contests_) {
       if (!contest.untried.empty()) entrants.push_back(&contest);
@@ -188,7 +199,7 @@ class Search {
       });
       room = std::max(spare_seconds / 2 / survey_.compile_seconds, 1.0);
     }
-    std::vector<Lineup> lineups(trials_.width());
+    std::vector<Lineup> lineups(width);
     for (Lineup& lineup : lineups) {
       for (Contest* contest : entrants) {
         if (contest->untried.empty() || room < 1) continue;
@@ -226,14 +237,14 @@ class Search {
   }
 
   /// The most promising first. Sites whose steps touch go in different lineups, or wait.
-  std::vector<Lineup> draw_finalists() {
+  std::vector<Lineup> draw_finalists(int width) {
     std::vector<Contest*> waiting;
     for (auto& [key, contest] : contests_) {
       if (!contest.finalists.empty()) waiting.push_back(&contest);
     }
     std::ranges::sort(waiting, std::greater(), &Contest::promise);
 
-    std::vector<Lineup> lineups(trials_.width());
+    std::vector<Lineup> lineups(width);
     std::vector<std::set<int64_t>> taken(lineups.size());
     for (Contest* contest : waiting) {
       const auto steps = steps_of(contest->site, survey_, Reach::with_followers);
@@ -280,8 +291,8 @@ class Search {
     return gains;
   }
 
-  void hold_final() {
-    std::vector<Lineup> lineups = draw_finalists();
+  void hold_final(int width) {
+    std::vector<Lineup> lineups = draw_finalists(width);
     const Choices incumbents = findings_.choices();
     const GainsByKey gains = time_final(lineups);
     for (const Lineup& lineup : lineups) {

@@ -32,7 +32,7 @@ class Trials {
   Trials(Rig& rig, const Specimen& specimen, Pace& pace, std::vector<std::string>& warnings);
 
   [[nodiscard]] Rig& rig() const { return rig_; }
-  /// How many lineups to time at once. Each holds a copy of the weights.
+  /// The most lineups to time at once. Each holds a copy of the weights.
   [[nodiscard]] int width() const { return width_; }
   [[nodiscard]] double run_seconds() const { return run_seconds_; }
   /// What a run takes of the budget. A model of a device needs far longer than it reports.

@@ -272,6 +272,13 @@ TEST_F(Search, SaysWhenTheBudgetIsTooSmallToSearch) {
   EXPECT_GT(run().candidates_timed, 0);
 }
 
+// The budget has room for 16 runs, which a heat and a final of one lineup take, but not for 32.
+TEST_F(Search, TriesFewerAtOnceWhereRunsAreLong) {
+  rig.cost = [usual = rig.cost](int layer, int64_t block) { return 3e4 * usual(layer, block); };
+  EXPECT_THAT(run().warnings, IsEmpty());
+  EXPECT_EQ(banked(), best);
+}
+
 TEST_F(Search, TunesOnlyTheKindsAskedFor) {
   options.operators = false;
   EXPECT_THAT(run().sets.at(0).layers, Each(Field(&TunedLayer::outcome, Outcome::skipped)));
