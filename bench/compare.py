@@ -171,7 +171,12 @@ def _parse_arguments() -> argparse.Namespace:
         help="the export that all engines run; default: static, with dynamo for start and batch",
     )
     add_tuning_flags(parser)
-    add("--avx2", type=Path, metavar="LIBRARY", help="hold Keener and OpenVINO to AVX2, and time no others; it takes libkeener_hide_avx512.so")
+    add(
+        "--avx2",
+        type=Path,
+        metavar="LIBRARY",
+        help="time Keener and OpenVINO alone, held to AVX2 by libkeener_hide_avx512.so",
+    )
     add("--plot", type=Path, metavar="FILE", help="draw the speed-ups, as SVG")
     add("--peak", type=Path, metavar="PATH", help="`PATH THREADS` prints the peak in GFLOP/s")
     arguments = parser.parse_args()

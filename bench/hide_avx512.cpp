@@ -13,7 +13,9 @@
 
 namespace {
 
-bool allow_cpuid(bool is_allowed) { return syscall(SYS_arch_prctl, ARCH_SET_CPUID, is_allowed) == 0; }
+bool allow_cpuid(bool is_allowed) {
+  return syscall(SYS_arch_prctl, ARCH_SET_CPUID, is_allowed) == 0;
+}
 
 void answer_cpuid(int number, siginfo_t* /*info*/, void* context) {
   greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
@@ -49,7 +51,8 @@ void answer_cpuid(int number, siginfo_t* /*info*/, void* context) {
   action.sa_sigaction = answer_cpuid;
   action.sa_flags = SA_SIGINFO;
   sigaction(SIGSEGV, &action, nullptr);
-  if (!allow_cpuid(false)) std::perror("AVX-512 stays in view, since CPUID cannot be made to fault");
+  if (!allow_cpuid(false))
+    std::perror("AVX-512 stays in view, since CPUID cannot be made to fault");
 }
 
 }  // namespace

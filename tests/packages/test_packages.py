@@ -20,7 +20,8 @@ SYSTEM_LIBRARY = re.compile(r"(ld-linux.*|lib(c|dl|gcc_s|m|pthread|resolv|rt|std
 FROM_PYTHON = """
 import keener, numpy, sys
 assert keener.__file__.startswith(sys.prefix)
-print(keener.InferenceSession("model.onnx").run(None, {"image": numpy.load("x.npy")})[0][0].tolist())
+session = keener.InferenceSession("model.onnx")
+print(session.run(None, {"image": numpy.load("x.npy")})[0][0].tolist())
 """
 
 

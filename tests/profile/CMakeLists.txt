@@ -11,7 +11,8 @@ target_include_directories(level_zero_stand_in SYSTEM PRIVATE ${LEVEL_ZERO_HEADE
 set_target_properties(nvml_stand_in PROPERTIES OUTPUT_NAME nvidia-ml)
 set_target_properties(level_zero_stand_in PROPERTIES OUTPUT_NAME ze_loader)
 set_target_properties(nvml_stand_in level_zero_stand_in PROPERTIES
-  SUFFIX .so.1 CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-ins)
+  SUFFIX .so.1 CXX_VISIBILITY_PRESET default
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-ins)
 foreach(program IN ITEMS planted nvml_stand_in level_zero_stand_in)
   target_compile_options(${program} PRIVATE -fno-sanitize=all)
   target_link_options(${program} PRIVATE -fno-sanitize=all)
