@@ -186,7 +186,7 @@ void restore_weights(const WeightBalance& weights) {
 
 [[gnu::flatten]] void balance_rows(const Windows& given, int64_t rows, const float* factors,
                                    Output output, RowBalance* balances) {
-  const Windows left = given;
+  const Windows left = given;  // which no store can change
   const int64_t depth = left.run_count * left.run_length;
   Cursor at{.line = left.first / left.line_length, .pixel = left.first % left.line_length};
   // A row's second pass waits for a long chain of sums, so several rows take each pass together.

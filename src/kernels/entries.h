@@ -32,7 +32,7 @@ void multiply(const Product& product);
 int64_t multiply_row(const Product& product);
 void balance_weights(const WeightBalance& weights);
 void restore_weights(const WeightBalance& weights);
-void balance_rows(const Windows& left, int64_t rows, const float* factors, Output output,
+void balance_rows(const Windows& given, int64_t rows, const float* factors, Output output,
                   RowBalance* balances);
 void depthwise(const DepthwiseLine& problem);
 void winograd_weights(int side, const float* taps, float* positions, int64_t count);
