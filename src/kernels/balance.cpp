@@ -4,6 +4,11 @@
 // an input then counts by what it adds to the results, whatever its units. Next, each column of the
 // weights and each row of the inputs is brought to about 1. Every other pair has one input and its
 // weights negated, or inputs that are all positive would make the excess far outgrow the result.
+//
+// Every input of a row then adds its rounding error to every result, whether or not it has a weight
+// there. That is harmless in a trained layer, where all the inputs count for all the results. It
+// would ruin a filter bank's quiet bands, or a selection's exact values. So such weights are
+// refused.
 #include "kernels/tile.h"
 
 namespace keener::kernels::KEENER_ISA {
@@ -96,6 +101,59 @@ Vec pair_columns(const Columns& columns, int64_t depth) {
   return excess;
 }
 
+/// A product of whole numbers is exact, and may be counted on to be.
+bool are_whole_numbers(const WeightBalance& weights) {
+  constexpr float without_fraction = 0x1p23F;
+  Vec fractions{};
+  for_each_columns(weights, [&](const Columns& columns, int64_t /*column*/) {
+    for (int64_t row = 0; row < weights.depth && sum_of_lanes(fractions)[0] == 0; ++row) {
+      const Vec size = minimum(splat(without_fraction), absolute(load(columns.at(row))));
+      fractions += absolute(size + without_fraction - without_fraction - size);
+    }
+  });
+  return sum_of_lanes(fractions)[0] == 0;
+}
+
+/// Whether balanced weights are next to zero about as seldom as chance would have it, overall and
+/// in each row and column. Those that are all zeros do not count, since their terms are left out.
+bool are_dense(const WeightBalance& weights) {
+  // Of normally distributed weights, one in a thousand is this small.
+  const auto count_small = [](Vec weight, Vec scale) {
+    return (absolute(weight) < 0x1p-10F) & (scale != 0) ? splat(1) : Vec{};
+  };
+  const auto most_among = [](float count) { return 2 + count / 16; };
+
+  Vec used_columns{};
+  Vec crowded_columns{};
+  Vec small{};
+  float used_rows = 0;
+  for (int64_t row = 0; row < weights.depth; ++row) used_rows += weights.factors[row] != 0 ? 1 : 0;
+  const float unused_rows = static_cast<float>(weights.depth) - used_rows;
+  for_each_columns(weights, [&](const Columns& columns, int64_t column) {
+    const Vec scale = load(weights.scales + column);
+    const Vec is_used = scale != 0 ? splat(1) : Vec{};
+    Vec count = is_used * -unused_rows;
+    for (int64_t row = 0; row < weights.depth; ++row)
+      count += count_small(load(columns.at(row)), scale);
+    used_columns += is_used;
+    crowded_columns += count > most_among(used_rows) ? splat(1) : Vec{};
+    small += count;
+  });
+  const float width = sum_of_lanes(used_columns)[0];
+  if (sum_of_lanes(crowded_columns)[0] > 0 || sum_of_lanes(small)[0] > 2 + used_rows * width / 64) {
+    return false;
+  }
+
+  for (int64_t row = 0; row < weights.depth; ++row) {
+    Vec count{};
+    for_each_columns(weights, [&](const Columns& columns, int64_t column) {
+      count += count_small(load(columns.at(row)), load(weights.scales + column));
+    });
+    if (weights.factors[row] != 0 && sum_of_lanes(count)[0] > most_among(width)) return false;
+  }
+  return true;
+}
+
 /// Sums products along three chains, since each addition must wait for the one before.
 class ProductSum {
  public:
@@ -158,12 +216,17 @@ float scale_row(float* row, int64_t depth, Vec inverse) {
 
 }  // namespace
 
-void balance_weights(const WeightBalance& weights) {
+bool balance_weights(const WeightBalance& weights) {
+  const bool are_whole = are_whole_numbers(weights);
   find_factors(weights);
   for_each_columns(weights, [&](const Columns& columns, int64_t column) {
     store(weights.scales + column, scale_columns(columns, weights.factors, weights.depth));
+  });
+  const bool suit_pairs = !are_whole && are_dense(weights);
+  for_each_columns(weights, [&](const Columns& columns, int64_t column) {
     store(weights.excesses + column, pair_columns(columns, weights.depth));
   });
+  return suit_pairs;
 }
 
 void restore_weights(const WeightBalance& weights) {

@@ -30,7 +30,7 @@ inline constexpr int group_tiles = (registers - 4) / 6;
 void multiply(const Product& product);
 /// For a product of one plain row. Does its first columns, in whole panels, and returns how many.
 int64_t multiply_row(const Product& product);
-void balance_weights(const WeightBalance& weights);
+bool balance_weights(const WeightBalance& weights);
 void restore_weights(const WeightBalance& weights);
 void balance_rows(const Windows& given, int64_t rows, const float* factors, Output output,
                   RowBalance* balances);

@@ -27,8 +27,9 @@ struct Kernels {
 
   void (*multiply)(const Product&);
   /// These prepare the two sides of a paired product. The weights change in place, and
-  /// `restore_weights` undoes that. The rows' output may be their input.
-  void (*balance_weights)(const WeightBalance&);
+  /// `restore_weights` undoes that. False means that pairs would cost these weights' results too
+  /// many digits. The rows' output may be their input.
+  bool (*balance_weights)(const WeightBalance&);
   void (*restore_weights)(const WeightBalance&);
   void (*balance_rows)(const Windows&, int64_t rows, const float* factors, Output, RowBalance*);
   void (*depthwise)(const DepthwiseLine&);

@@ -199,6 +199,31 @@ TEST_P(Paired, ALongSumOfPositiveInputsErrsLikeAPlainOne) {
   EXPECT_LT(std::sqrt(paired_squares / plain_squares), 3);
 }
 
+TEST_P(Paired, OnlyDenseFractionsSuitIt) {
+  const auto suits = [&](const std::function<float(int64_t, int64_t, float)>& change) {
+    const Matrix weights = filled({100, 70});
+    for (int64_t i = 0; i < 7000; ++i) {
+      float& weight = weights.at(i / 70, i % 70);
+      weight = change(i / 70, i % 70, weight);
+    }
+    return kernels.balance_weights(packed(weights, any_paired_tiling().panel_width));
+  };
+  EXPECT_TRUE(suits([](auto, auto, float weight) { return weight; }));
+  EXPECT_TRUE(suits([](auto row, auto column, float weight) {
+    return row % 3 == 0 || column % 4 == 0 ? 0 : weight * (row == 1 ? 1e-9F : 1);
+  })) << "dead channels";
+  EXPECT_FALSE(suits([](auto, auto, float weight) { return weight > 0 ? 3.0F : -1.0F; }));
+  EXPECT_FALSE(suits([](auto row, auto column, float weight) {
+    return (row + column) % 20 == 0 ? 0 : weight;
+  })) << "pruned";
+  EXPECT_FALSE(suits([](auto row, auto column, float weight) {
+    return row == 99 && column % 8 == 0 ? weight * 1e-6F : weight;
+  })) << "an input that some results ignore";
+  EXPECT_FALSE(suits([](auto row, auto column, float weight) {
+    return column == 69 && row % 8 == 0 ? 0 : weight;
+  })) << "a result that ignores some inputs";
+}
+
 TEST_P(Paired, BalancedWeightsCanBeRestored) {
   for_cases(20, [&](int64_t) {
     const Matrix weights = filled({random.between(1, 3 * group), random.between(1, 3 * lanes)});

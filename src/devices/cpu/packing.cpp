@@ -79,7 +79,11 @@ PackedWeights::Right PackedWeights::prepared(const std::shared_ptr<float>& panel
                                        .depth = depth,
                                        .columns = round_up(form.columns(), form.lanes),
                                        .panel_width = form.width};
-  return {panels, std::make_shared<Pairing>(kernels_, weights)};
+  const auto pairing = std::make_shared<Pairing>(kernels_, weights);
+  if (pairing->is_accurate()) return {panels, pairing};
+  // A schedule knows no weights, and may come from another model. Its tile serves plain ones too.
+  pairing->restore(panels.get());
+  return {panels};
 }
 
 PackedWeights::Floats PackedWeights::panels(const std::shared_ptr<Constant>& constant,

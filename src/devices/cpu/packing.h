@@ -42,7 +42,7 @@ class PackedWeights {
   /// What a kernels::Product multiplies by.
   struct Right {
     Floats panels;
-    /// Null unless the algorithm is a paired one.
+    /// Null unless the algorithm is a paired one, and the weights suit that.
     std::shared_ptr<const Pairing> pairing;
 
     [[nodiscard]] kernels::ColumnBalances balances_from(int64_t column) const {

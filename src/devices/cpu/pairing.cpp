@@ -11,7 +11,9 @@ Pairing::Pairing(const kernels::Kernels& kernels, const kernels::WeightBalance& 
       layer_floats_(2 * weights.columns + weights.depth),
       floats_(weights.layers * layer_floats_) {
   for (int64_t layer = 0; layer < weights.layers; ++layer) {
-    kernels_.balance_weights(layer_of(weights.panels, layer, floats_.data()));
+    if (!kernels_.balance_weights(layer_of(weights.panels, layer, floats_.data()))) {
+      is_accurate_ = false;
+    }
   }
 }
 

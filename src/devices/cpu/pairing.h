@@ -18,7 +18,9 @@ class Pairing {
   /// Balances the panels in place. Of `weights`, only they and their sizes are read.
   Pairing(const kernels::Kernels& kernels, const kernels::WeightBalance& weights);
 
-  /// Turns a copy of the panels back into plain ones.
+  /// If not, restore the panels and multiply plainly.
+  [[nodiscard]] bool is_accurate() const { return is_accurate_; }
+  /// Turns the panels, or a copy of them, back into plain ones.
   void restore(float* panels) const;
 
   /// The scratch memory that `balance` takes.
@@ -44,6 +46,7 @@ class Pairing {
   /// Each layer has its scales, its excesses and then its factors.
   int64_t layer_floats_;
   std::vector<float> floats_;
+  bool is_accurate_ = true;
 };
 
 /// The floats that hold so many rows' balances.
