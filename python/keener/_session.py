@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self, cast
 
 from numpy.typing import ArrayLike
 
@@ -54,7 +54,7 @@ class InferenceSession:
     A pickle of it carries the model's files, and so loads on any machine.
     """
 
-    # So that `__dict__` has only what a subclass or a caller has added.
+    # A pickle makes these anew, and keeps whatever else a subclass or a caller has added.
     __slots__ = (
         "__dict__",
         "__weakref__",
@@ -103,24 +103,41 @@ class InferenceSession:
         session, self._source = load(path_or_bytes, self._engine_options(**self._settings))
         self._adopt(session)
 
+    def __copy__(self) -> Self:
+        """It shares the loaded model."""
+        twin = object.__new__(type(self))
+        twin._set_attributes(self._attributes())
+        return twin
+
     def __getstate__(self) -> dict[str, Any]:
         source = self._source
+        own = InferenceSession.__slots__
         return {
             "version": _PICKLE_VERSION,
             "model": source.parcel() if isinstance(source, FilesOnDisk) else source,
             "settings": self._settings,
             "sess_options": self._options,
-            "attributes": vars(self),
+            "attributes": {
+                name: one for name, one in self._attributes().items() if name not in own
+            },
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["version"] > _PICKLE_VERSION:
             raise UnsupportedError("this session was pickled by a later Keener")
-        vars(self).update(state["attributes"])
+        self._set_attributes(state["attributes"])
         self._source = state["model"]
         self._settings = state["settings"]
         self._options = state["sess_options"]
         self._adopt(load_parcel(state["model"], self._engine_options(**self._settings)))
+
+    def _attributes(self) -> dict[str, Any]:
+        _, slots = cast(tuple[Any, dict[str, Any]], object.__getstate__(self))
+        return vars(self) | slots
+
+    def _set_attributes(self, attributes: Mapping[str, Any]) -> None:
+        for name, value in attributes.items():
+            object.__setattr__(self, name, value)
 
     def _engine_options(
         self, *, memory_limit: int, operators: Sequence[CustomOperator], **common: Any

@@ -182,7 +182,6 @@ void write_file(const std::filesystem::path& path, std::span<const std::string_v
   }
 }
 
-// By making a file beside it, as writing will: permissions alone do not tell.
 bool make_folder(const std::filesystem::path& folder) {
   std::error_code problem;
   const bool is_new = !folder.empty() && std::filesystem::create_directories(folder, problem);
@@ -197,6 +196,7 @@ void allow_many_open_files() {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
+// By making a file beside it, as writing will: permissions alone do not tell.
 void check_writable(const std::filesystem::path& path) {
   std::string trial = destination_of(path).file.parent_path() / ".keener-XXXXXX";
   const int descriptor = mkstemp(trial.data());

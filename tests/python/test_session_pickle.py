@@ -88,15 +88,20 @@ def test_in_another_process():
 
 
 class Labelled(keener.InferenceSession):
+    __slots__ = ("size",)
+
     def __init__(self, label):
         super().__init__(DEMO_MODEL, keener.SessionOptions(logid="mine"), memory_limit=1 << 20)
         self.label = label
+        self.size = 42
 
 
-@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one))])
+@pytest.mark.parametrize(
+    "duplicate", [copy.copy, copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one))]
+)
 def test_options_and_a_subclass_go_with_it(duplicate):
     session = duplicate(Labelled("shoes"))
-    assert (type(session), vars(session)) == (Labelled, {"label": "shoes"})
+    assert (type(session), vars(session), session.size) == (Labelled, {"label": "shoes"}, 42)
     assert session.get_session_options().logid == "mine"
     with pytest.raises(keener.OutOfMemoryError):
         session.run(None, {"image": random_array((1000, 1, 28, 28))})
@@ -124,6 +129,7 @@ def test_a_file_that_has_changed_is_not_passed_off_as_the_model(disturb, cause):
     disturb("home/weights/all.bin")
     with pytest.raises(keener.FileError, match=rf"all\.bin.*{cause}"):
         pickle.dumps(session)
+    np.testing.assert_array_equal(scores_of(copy.copy(session)), scores_of(session))
 
 
 def test_version_1_opens_and_a_later_one_is_refused():
