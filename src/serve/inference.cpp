@@ -1,5 +1,7 @@
 #include "serve/inference.h"
 
+#include <algorithm>
+
 #include "serve/request_check.h"
 
 namespace keener::serve {

@@ -1,4 +1,6 @@
 // Chain: an element-wise program on floats, as one kernel.
+#include <fmt/format.h>
+
 #include "devices/opencl/elements.h"
 #include "runtime/geometry.h"
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "devices/opencl/elements.h"
 
 namespace keener::opencl {

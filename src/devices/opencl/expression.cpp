@@ -1,5 +1,7 @@
 // The element-wise operators that no Chain holds: those on integers and booleans, casts, and a few
 // on floats. They make masks and indices, and would otherwise send those to the host and back.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 

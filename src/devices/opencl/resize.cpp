@@ -1,6 +1,8 @@
 // Resize along up to three axes, in any mode that is a weighted sum.
 #include "ops/resize.h"
 
+#include <fmt/format.h>
+
 #include <array>
 #include <bit>
 
