@@ -20,7 +20,7 @@ class Engine(Protocol):
 
     version: str
 
-    def open(self, model: Path, threads: int, precision: str) -> Runner: ...
+    def open(self, model: Path, threads: int, precision: str = "f32") -> Runner: ...
 
 
 class Keener:
@@ -28,7 +28,7 @@ class Keener:
         self._library = importlib.import_module("keener")
         self.version: str = getattr(self._library, "__version__", "")
 
-    def open(self, model: Path, threads: int, precision: str) -> Runner:
+    def open(self, model: Path, threads: int, precision: str = "f32") -> Runner:
         session = self._library.InferenceSession(str(model), threads=threads, precision=precision)
         return lambda feeds: session.run(None, feeds)
 
@@ -38,7 +38,7 @@ class OnnxRuntime:
         self._library = importlib.import_module("onnxruntime")
         self.version: str = self._library.__version__
 
-    def open(self, model: Path, threads: int, precision: str) -> Runner:
+    def open(self, model: Path, threads: int, precision: str = "f32") -> Runner:
         if precision != "f32":
             raise ValueError(f"ONNX Runtime has no {precision} on the CPU")
         options = self._library.SessionOptions()  # every graph optimisation is on by default
@@ -58,7 +58,7 @@ class OpenVino:
         self._core = library.Core()
         self._core.get_versions("CPU")  # loads the CPU plugin, which is part of the import
 
-    def open(self, model: Path, threads: int, precision: str) -> Runner:
+    def open(self, model: Path, threads: int, precision: str = "f32") -> Runner:
         settings = {
             "PERFORMANCE_HINT": "LATENCY",
             "INFERENCE_PRECISION_HINT": precision,  # the default is bf16 where the CPU has it
@@ -76,7 +76,7 @@ class Ncnn:
         self._library = importlib.import_module("ncnn")
         self.version: str = self._library.__version__
 
-    def open(self, model: Path, threads: int, precision: str) -> Runner:
+    def open(self, model: Path, threads: int, precision: str = "f32") -> Runner:
         if precision != "f32":
             raise ValueError(f"ncnn is not set up for {precision} here")
         network = self._library.Net()

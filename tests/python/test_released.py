@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 from command import PROJECT, json_of, text_of
 from onnx.reference import ReferenceEvaluator
-from small_models import random_array
+from small_models import random_array, saved
+from tune_support import tuned, two_products
 
 import keener
 
@@ -83,8 +84,9 @@ def test_every_stored_record_comes_out_whole(stored, source):
 
 
 def test_a_stored_bank_takes_more_and_loses_nothing(stored):
-    keener.tune("tuned.onnx", budget=0.2, bank=".", threads=1, shapes={"x": (2, 8, 48, 48)})
+    tuned(saved(two_products(shape=(1, 4, 8))), "--bank", ".", "--threads", 1)
     records = json_of("bank", "export", "--bank", ".")["records"]
+    assert len(records) > len(stored)
     assert [record for record in stored if record not in records] == []
 
 
