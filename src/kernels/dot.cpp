@@ -2,7 +2,7 @@
 // is broadcast against a row of the panel. Unlike there, the sums are stored as they are: their
 // finish takes ten instructions, beside which one more trip through the first cache is free. Tiles
 // that finish in registers are no faster, even at a depth of 16, and slower with a residual.
-#include "kernels/entries.h"
+#include "kernels/tile_table.h"
 
 namespace keener::kernels::KEENER_ISA {
 namespace {
@@ -89,28 +89,20 @@ template <Dot dot, int rows, int vectors>
   for (; count > 0; --count) run_tile<dot, rows, vectors>(progress);
 }
 
-struct TileTable {
-  int most_rows[max_tile_vectors + 1];
-  void (*by_vectors_and_rows[max_tile_vectors + 1][most_tile_rows(1) + 1])(Progress&, int64_t);
-};
-
 /// `spare` registers are what a dot needs beside the broadcast, if it is several instructions.
-template <Dot dot, int spare, int vectors = max_tile_vectors>
-constexpr TileTable tile_table() {
-  TileTable table{};
-  if constexpr (vectors > 1) table = tile_table<dot, spare, vectors - 1>();
-  constexpr int room = (registers - 1 - spare - vectors) / vectors;
-  constexpr int most = room < most_tile_rows(vectors) ? room : most_tile_rows(vectors);
-  table.most_rows[vectors] = most;
-  [&]<int... row>(std::integer_sequence<int, row...>) {
-    ((table.by_vectors_and_rows[vectors][row + 1] = run_tiles<dot, row + 1, vectors>), ...);
-  }(std::make_integer_sequence<int, most>{});
-  return table;
-}
+template <Dot dot, int spare>
+struct CellTiles {
+  static constexpr int most_rows(int vectors) {
+    const int room = (registers - 1 - spare - vectors) / vectors;
+    return room < most_tile_rows(vectors) ? room : most_tile_rows(vectors);
+  }
+  template <int rows, int vectors>
+  static constexpr auto runner = run_tiles<dot, rows, vectors>;
+};
 
 template <Dot dot, int spare>
 void multiply_cells(const DotProduct& product) {
-  static constexpr TileTable table = tile_table<dot, spare>();
+  static constexpr auto table = TileTable<Progress>::of<CellTiles<dot, spare>>();
   const int64_t most = lesser(product.tile_rows, table.most_rows[product.vectors]);
   // Tiles of nearly equal height: a short last tile would leave the multipliers waiting.
   const int64_t count = (product.rows + most - 1) / most;

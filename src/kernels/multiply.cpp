@@ -9,7 +9,13 @@
 namespace keener::kernels::KEENER_ISA {
 namespace {
 
-constexpr TileTable plain_tiles = table_of_tiles<Tile, most_tile_rows>();
+struct PlainTiles {
+  static constexpr int most_rows(int vectors) { return most_tile_rows(vectors); }
+  template <int rows, int vectors>
+  static constexpr auto runner = run_tiles<Tile<rows, vectors>>;
+};
+
+constexpr auto plain_tiles = TileTable<Pass>::of<PlainTiles>();
 
 int64_t parts_of(int64_t total, int64_t part) { return (total + part - 1) / part; }
 
@@ -59,13 +65,12 @@ struct RowTiles {
   int64_t taller;
 };
 
-const TileTable& tiles_of(const RowBalance* balances) {
+const TileTable<Pass>& tiles_of(const RowBalance* balances) {
   return balances != nullptr ? paired_tiles : plain_tiles;
 }
 
 void run_pass(Pass& pass, const RowTiles& tiles, int64_t columns, const Finish& finish) {
-  const TileRunner* runners =
-      tiles_of(pass.row_balances).by_vectors_and_rows[parts_of(columns, lanes)];
+  const auto* runners = tiles_of(pass.row_balances).by_vectors_and_rows[parts_of(columns, lanes)];
   const auto run = [&](int64_t height, int64_t count) {
     if (!finishes_late(finish)) {
       if (count > 0) runners[height](pass, count);

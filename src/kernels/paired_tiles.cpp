@@ -103,8 +103,14 @@ struct PairedTile : Tile<rows, vectors> {
   }
 };
 
+struct PairedTiles {
+  static constexpr int most_rows(int vectors) { return most_paired_rows(vectors); }
+  template <int rows, int vectors>
+  static constexpr auto runner = run_tiles<PairedTile<rows, vectors>>;
+};
+
 }  // namespace
 
-constinit const TileTable paired_tiles = table_of_tiles<PairedTile, most_paired_rows>();
+constinit const TileTable<Pass> paired_tiles = TileTable<Pass>::of<PairedTiles>();
 
 }  // namespace keener::kernels::KEENER_ISA

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/finish.h"
+#include "kernels/tile_table.h"
 
 namespace keener::kernels::KEENER_ISA {
 
@@ -200,31 +201,6 @@ template <typename AnyTile>
   }
 }
 
-using TileRunner = void (*)(Pass&, int64_t);
-
-struct TileTable {
-  int most_rows[max_tile_vectors + 1];
-  TileRunner by_vectors_and_rows[max_tile_vectors + 1][most_tile_rows(1) + 1];
-};
-
-template <template <int, int> typename AnyTile, int vectors, int... row>
-constexpr void add_tiles(TileTable& table, std::integer_sequence<int, row...> /*rows*/) {
-  table.most_rows[vectors] = sizeof...(row);
-  ((table.by_vectors_and_rows[vectors][row + 1] = run_tiles<AnyTile<row + 1, vectors>>), ...);
-}
-
-/// Every tile of its kind that fits the registers.
-template <template <int, int> typename AnyTile, int (&most_rows)(int)>
-constexpr TileTable table_of_tiles() {
-  return []<int... vector>(std::integer_sequence<int, vector...>) {
-    TileTable table{};
-    (add_tiles<AnyTile, vector + 1>(table,
-                                    std::make_integer_sequence<int, most_rows(vector + 1)>{}),
-     ...);
-    return table;
-  }(std::make_integer_sequence<int, max_tile_vectors>{});
-}
-
-extern const TileTable paired_tiles;
+extern const TileTable<Pass> paired_tiles;
 
 }  // namespace keener::kernels::KEENER_ISA
