@@ -32,6 +32,11 @@ def json_of(*arguments, **options):
     return json.loads(text_of(*arguments, "--json", **options), parse_constant=refuse)
 
 
+def offered(*words):
+    """What a shell may complete the last word to."""
+    return [line.partition("\t")[0] for line in text_of("--complete", *words).splitlines()]
+
+
 def error_of(*arguments, status=1):
     result = launch(*arguments)
     assert (result.returncode, result.stdout) == (status, ""), result.stderr

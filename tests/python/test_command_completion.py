@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from command import COMMAND, text_of
+from command import COMMAND, offered
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
@@ -32,10 +32,6 @@ def environment():
     Path("resnet.onnx").touch()
     path = f"{COMMAND.parent}:{os.environ['PATH']}"
     return os.environ | {"PATH": path, "HOME": os.getcwd(), "TERM": "dumb"}
-
-
-def offered(*words):
-    return [line.partition("\t")[0] for line in text_of("--complete", *words).splitlines()]
 
 
 def test_candidates():

@@ -10,7 +10,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from command import PROJECT, json_of, text_of
+from command import PROJECT, json_of, offered
 from onnx.reference import ReferenceEvaluator
 from small_models import random_array, saved
 from tune_support import tuned, two_products
@@ -21,10 +21,6 @@ pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
 RELEASED = PROJECT / "tests/released"
 RELEASES = sorted(folder for folder in RELEASED.iterdir() if folder.is_dir())
-
-
-def offered(*words):
-    return [line.partition("\t")[0] for line in text_of("--complete", *words).splitlines()]
 
 
 def command_lines(*command):
