@@ -133,8 +133,8 @@ Expr overlaid(Expansion& node, const Expr& patches, std::span<const WindowAxis> 
 void unfold_transposed_convolution(Expansion& node) {
   const std::vector<WindowAxis> window = window_of(node, resolve_transposed_window);
   if (window.empty()) return;
-  const Integers output_padding =
-      node.attributes().integers("output_padding", Integers(window.size()));
+  Integers output_padding = node.attributes().integers("output_padding");
+  output_padding.resize(window.size());  // An empty list means zeros, as an absent one does.
   bool tiles = true;
   for (std::size_t i = 0; i < window.size(); ++i) {
     const WindowAxis& axis = window[i];

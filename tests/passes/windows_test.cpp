@@ -81,6 +81,16 @@ TEST(UnfoldConvolutions, TakesComputedFiltersAndTransposedVolumes) {
   expect_none_left("ConvTranspose", 3);
 }
 
+TEST(UnfoldConvolutions, AnEmptyOutputPaddingIsNone) {
+  GraphBuilder g;
+  g.output(op("ConvTranspose", {g.input({1, 2, 5}), g.input({2, 3, 2}, {})},
+              {{"output_padding", Integers()}}));
+  Graph graph = g.graph();
+  simplify(graph);
+  EXPECT_EQ(std::ranges::count(graph.nodes, "ConvTranspose", &Node::op), 0);
+  EXPECT_TRUE(same_values(interpret(graph, g.samples()), interpret(g.graph(), g.samples())));
+}
+
 TEST(UnfoldConvolutions, NearMisses) {
   expect_untouched(unfold_convolutions,
                    [](GraphBuilder& g) { return convolve(g.input({1, 2, 5, 5}), 2, 3); });
