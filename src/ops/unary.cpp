@@ -1,9 +1,10 @@
 // Functions of one element.
 
+#include "ops/unary.h"
+
 #include <cmath>
 
 #include "ops/families.h"
-#include "ops/formula.h"
 #include "ops/rows.h"
 #include "ops/rules.h"
 #include "ops/tracking.h"
@@ -28,30 +29,15 @@ void compute_formula(const Call& call) {
   apply_formula(call, {function});
 }
 
-void compute_leaky_relu(const Call& call) {
-  apply_formula(call, {Function::leaky_relu, call.attributes.real("alpha", 0.01F)});
-}
-
-void compute_hard_sigmoid(const Call& call) {
-  apply_formula(call, {Function::hard_sigmoid, call.attributes.real("alpha", 0.2F),
-                       call.attributes.real("beta", 0.5F)});
-}
-
-void compute_swish(const Call& call) {
-  apply_formula(call, {Function::silu, call.attributes.real("alpha", 1)});
-}
-
-Function gelu_function(const Attributes& attributes) {
-  const bool exact = choice_of(attributes, "approximate", {"none", "tanh"}) == 0;
-  return exact ? Function::gelu : Function::gelu_tanh;
+template <Formula (*formula_for)(const Attributes&)>
+void compute_activation(const Call& call) {
+  apply_formula(call, formula_for(call.attributes));
 }
 
 Results infer_gelu(const ShapeQuery& query) {
-  gelu_function(query.attributes);
+  gelu_formula(query.attributes);
   return infer_unary<Types::floats>(query);
 }
-
-void compute_gelu(const Call& call) { apply_formula(call, {gelu_function(call.attributes)}); }
 
 void apply_elu(const Call& call, double alpha, double gamma) {
   map_elements<double>(call[0], call.outputs[0],
@@ -86,10 +72,6 @@ void compute_shrink(const Call& call) {
 }
 
 double softsign(double x) { return x / (1 + std::abs(x)); }
-
-/// log(1 + exp(x)) without overflow.
-double softplus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
-double mish(double x) { return x * std::tanh(softplus(x)); }
 
 template <double (*function)(double)>
 void compute_real(const Call& call) {
@@ -153,13 +135,13 @@ constexpr auto unary_family = std::to_array<Operator>({
     on_floats("Tanh", compute_formula<Function::tanh>),
     on_floats("Sigmoid", compute_formula<Function::sigmoid>),
     on_floats("HardSwish", compute_formula<Function::hard_swish>),
-    on_floats("HardSigmoid", compute_hard_sigmoid, "alpha beta"),
-    on_floats("LeakyRelu", compute_leaky_relu, "alpha"),
-    on_floats("Swish", compute_swish, "alpha"),
+    on_floats("HardSigmoid", compute_activation<hard_sigmoid_formula>, "alpha beta"),
+    on_floats("LeakyRelu", compute_activation<leaky_relu_formula>, "alpha"),
+    on_floats("Swish", compute_activation<swish_formula>, "alpha"),
     on_floats("Elu", compute_elu, "alpha"),
     on_floats("Selu", compute_selu, "alpha gamma"),
-    on_floats("Softplus", compute_real<softplus>),
-    on_floats("Mish", compute_real<mish>),
+    on_floats("Softplus", compute_formula<Function::softplus>),
+    on_floats("Mish", compute_formula<Function::mish>),
     on_floats("Log", compute_real<::log>),
     on_floats("Sin", compute_real<::sin>),
     on_floats("Cos", compute_real<::cos>),
@@ -188,12 +170,32 @@ constexpr auto unary_family = std::to_array<Operator>({
      .infer = infer_unary<Types::numbers>,
      .compute = compute_shrink},
     {.name = "Neg", .infer = infer_negate, .compute = compute_numeric<wide_negate>},
-    {.name = "Gelu", .attributes = "approximate", .infer = infer_gelu, .compute = compute_gelu},
+    {.name = "Gelu",
+     .attributes = "approximate",
+     .infer = infer_gelu,
+     .compute = compute_activation<gelu_formula>},
     {.name = "Clip", .max_inputs = 3, .infer = infer_clip, .compute = compute_clip},
 });
 
 }  // namespace
 
 Family unary_operators() { return unary_family; }
+
+Formula leaky_relu_formula(const Attributes& attributes) {
+  return {Function::leaky_relu, attributes.real("alpha", 0.01F)};
+}
+
+Formula hard_sigmoid_formula(const Attributes& attributes) {
+  return {Function::hard_sigmoid, attributes.real("alpha", 0.2F), attributes.real("beta", 0.5F)};
+}
+
+Formula swish_formula(const Attributes& attributes) {
+  return {Function::silu, attributes.real("alpha", 1)};
+}
+
+Formula gelu_formula(const Attributes& attributes) {
+  const bool exact = choice_of(attributes, "approximate", {"none", "tanh"}) == 0;
+  return {exact ? Function::gelu : Function::gelu_tanh};
+}
 
 }  // namespace keener

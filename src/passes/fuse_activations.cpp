@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "ops/formula.h"
+#include "ops/unary.h"
 #include "passes/passes.h"
 #include "passes/pattern.h"
 #include "passes/shapes.h"
@@ -50,11 +50,8 @@ struct Spellings {
       return alpha ? std::optional(Formula{Function::silu, *alpha}) : std::nullopt;
     }
     if (const Node* gate = graph.producer(match[hard_sigmoid])) {
-      const Attributes& attributes = gate->attributes;
-      if (!is_close(attributes.real("alpha", 0.2F), 1.0 / 6) ||
-          attributes.real("beta", 0.5F) != 0.5F) {
-        return std::nullopt;
-      }
+      const Formula line = hard_sigmoid_formula(gate->attributes);
+      if (!is_close(line.alpha, 1.0 / 6) || line.beta != 0.5F) return std::nullopt;
     }
     return Formula{Function::hard_swish};
   }

@@ -1,7 +1,7 @@
 #include <limits>
 #include <unordered_map>
 
-#include "ops/formula.h"
+#include "ops/unary.h"
 #include "passes/passes.h"
 #include "passes/rewriter.h"
 #include "passes/shapes.h"
@@ -39,20 +39,14 @@ std::optional<Formula> formula_of(const Rewriter& graph, const Node& node) {
 
   const Attributes& attributes = node.attributes;
   if (node.op == "Relu") return Formula{Function::clamp, 0, infinity};
-  if (node.op == "LeakyRelu") return Formula{Function::leaky_relu, attributes.real("alpha", 0.01F)};
+  if (node.op == "LeakyRelu") return leaky_relu_formula(attributes);
   if (node.op == "Elu") return Formula{Function::elu, attributes.real("alpha", 1), 1};
   if (node.op == "Selu") {
     const float gamma = attributes.real("gamma", 1.05070102F);
     return Formula{Function::elu, gamma * attributes.real("alpha", 1.67326319F), gamma};
   }
-  if (node.op == "HardSigmoid") {
-    return Formula{Function::hard_sigmoid, attributes.real("alpha", 0.2F),
-                   attributes.real("beta", 0.5F)};
-  }
-  if (node.op == "Gelu") {
-    const bool is_exact = attributes.text("approximate", "none") == "none";
-    return Formula{is_exact ? Function::gelu : Function::gelu_tanh};
-  }
+  if (node.op == "HardSigmoid") return hard_sigmoid_formula(attributes);
+  if (node.op == "Gelu") return gelu_formula(attributes);
   if (node.op == "Clip") {
     const auto low = node.input(1) == no_value ? -infinity : graph.scalar(node.input(1));
     const auto high = node.input(2) == no_value ? infinity : graph.scalar(node.input(2));
