@@ -46,6 +46,7 @@ std::optional<Formula> formula_of(const Rewriter& graph, const Node& node) {
     return Formula{Function::elu, gamma * attributes.real("alpha", 1.67326319F), gamma};
   }
   if (node.op == "HardSigmoid") return hard_sigmoid_formula(attributes);
+  if (node.op == "Swish") return swish_formula(attributes);
   if (node.op == "Gelu") return gelu_formula(attributes);
   if (node.op == "Clip") {
     const auto low = node.input(1) == no_value ? -infinity : graph.scalar(node.input(1));

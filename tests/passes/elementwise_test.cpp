@@ -148,6 +148,7 @@ TEST(LowerElementwise, EachOperatorBecomesItsFunction) {
                                  {"Relu", "clamp"},
                                  {"Sigmoid", "sigmoid"},
                                  {"Sqrt", "sqrt"},
+                                 {"Swish", "silu"},
                                  {"Tanh", "tanh"}}) {
     expect_rewritten(lower_elementwise, "Chain(" + names.second + ")",
                      [&](GraphBuilder& g) { return op(names.first, {g.input({3, 8})}); });
@@ -175,6 +176,7 @@ TEST(LowerElementwise, KeepsAttributesAndBounds) {
                      [&](GraphBuilder& g) { return spelling(g.input({3, 8})); });
   };
   expect("Chain(leaky_relu)", [](Term x) { return op("LeakyRelu", {x}, {{"alpha", 0.3F}}); });
+  expect("Chain(silu)", [](Term x) { return op("Swish", {x}, {{"alpha", 1.702F}}); });
   expect("Chain(gelu_tanh)", [](Term x) { return op("Gelu", {x}, {{"approximate", "tanh"}}); });
   expect("Chain(clamp)", [](Term x) { return op("Clip", {x, {}, x.builder->filled({}, 1)}); });
   expect("Chain(clamp)", [](Term x) { return clip(x, 1, -1); });
