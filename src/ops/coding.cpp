@@ -1,7 +1,5 @@
 #include "ops/coding.h"
 
-#include <cmath>
-
 #include "ops/elements.h"
 #include "ops/families.h"
 #include "ops/rules.h"
@@ -31,8 +29,7 @@ Reals fields_of(const Coding& coding) {
 
 /// QuantizeLinear or DequantizeLinear.
 Tensor convert_by(std::string_view op, const Tensor& tensor, const Coding& coding) {
-  const Tensor zero = converted(Tensor::from<int>({}, {coding.zero}), type_of(coding));
-  return evaluate_one(op, {tensor, Tensor::from<float>({}, {coding.scale}), zero});
+  return evaluate_one(op, {tensor, Tensor::from<float>({}, {coding.scale}), zero_point_of(coding)});
 }
 
 /// The operator `plain`, on decoded inputs.
@@ -68,6 +65,10 @@ extern const Operator quantized_chain_operator{.name = "QuantizedChain",
 extern const Operator quantized_average_pool_operator{.name = "QuantizedAveragePool",
                                                       .infer = infer_coded<plain_average_pool>,
                                                       .compute = compute_coded<plain_average_pool>};
+
+Tensor zero_point_of(const Coding& coding) {
+  return converted(Tensor::from<int>({}, {coding.zero}), type_of(coding));
+}
 
 std::optional<Coding> Codings::of_input(const Attributes& attributes, std::size_t input) {
   return read_coding(attributes, input_coding_name(input));

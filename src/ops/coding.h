@@ -16,6 +16,9 @@ constexpr DataType type_of(const Coding& coding) {
   return coding.is_signed ? DataType::int8 : DataType::uint8;
 }
 
+/// As QuantizeLinear and DequantizeLinear take it.
+Tensor zero_point_of(const Coding& coding);
+
 /// "Conv" for "QuantizedConv", and so on: the operator on floats that has the same shapes.
 constexpr std::string_view plain_op(std::string_view op) {
   constexpr std::string_view prefix = "Quantized";

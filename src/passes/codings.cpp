@@ -48,7 +48,7 @@ bool only_picks(const Rewriter& graph, const Node& node) {
 }
 
 ValueId add_zero_point(Rewriter& graph, const Coding& coding) {
-  return graph.add_constant(converted(Tensor::from<int>({}, {coding.zero}), type_of(coding)));
+  return graph.add_constant(zero_point_of(coding));
 }
 
 ValueId add_conversion(Rewriter& graph, std::string op, ValueId id, const Coding& coding) {

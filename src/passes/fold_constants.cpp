@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "ops/coding.h"
+#include "ops/elements.h"
 #include "ops/operator.h"
 #include "passes/passes.h"
 #include "passes/rewriter.h"
@@ -26,10 +27,7 @@ std::optional<int64_t> total_elements(const Rewriter& graph, const std::vector<V
 
 /// Takes what the node adds out of `allowance`.
 bool admit(const Rewriter& graph, const Node& node, int64_t& allowance) {
-  if (!std::ranges::all_of(
-          node.inputs, [&](ValueId id) { return id == no_value || graph.value(id).constant; })) {
-    return false;
-  }
+  if (!graph.reads_only_constants(node)) return false;
   const Operator& op = operator_of(node);
   if (op.infer == nullptr || op.is_impure) return false;
   if (op.data_dependent) return true;
@@ -71,16 +69,6 @@ Rewriter::Replacement fold_values(Rewriter& graph, const Node& node) {
   return constants;
 }
 
-Tensor tensor_of(DataType type, const Shape& shape, const Shape& numbers) {
-  if (type == DataType::boolean) {
-    return Tensor::from(shape, std::vector<bool>(numbers.begin(), numbers.end()));
-  }
-  if (type == DataType::int32) {
-    return Tensor::from(shape, std::vector<std::int32_t>(numbers.begin(), numbers.end()));
-  }
-  return Tensor::from(shape, numbers);
-}
-
 /// Uses what the shape rule has worked out about the elements.
 Rewriter::Replacement fold_elements(Rewriter& graph, const Node& node) {
   if (node.outputs.size() != 1 || node.op == "Dims") return {};
@@ -88,7 +76,7 @@ Rewriter::Replacement fold_elements(Rewriter& graph, const Node& node) {
   const std::optional<Shape> shape = to_numbers(info.shape);
   if (!info.elements || !shape) return {};
   if (const std::optional<Shape> numbers = to_numbers(*info.elements)) {
-    return {graph.add_constant(tensor_of(info.type, *shape, *numbers))};
+    return {graph.add_constant(converted(Tensor::from(*shape, *numbers), info.type))};
   }
 
   if (info.type != DataType::int64 ||
@@ -112,10 +100,11 @@ bool widens_weights(const Rewriter& graph, const Node& node) {
 
 /// Computed only when a device packs it, so that all the weights are never held twice.
 Rewriter::Replacement fold_lazily(Rewriter& graph, const Node& node) {
+  if (!graph.reads_only_constants(node)) return {};
   std::vector<std::shared_ptr<Constant>> sources;
+  sources.reserve(node.inputs.size());
   for (const ValueId id : node.inputs) {
     sources.push_back(id == no_value ? nullptr : graph.value(id).constant);
-    if (id != no_value && !sources.back()) return {};
   }
   const auto compute = [node, sources] {
     std::vector<Tensor> inputs;

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "ops/axes.h"
 #include "ops/elements.h"
 #include "ops/quantized_linear.h"
@@ -22,8 +20,7 @@ const Node* dequantizer_of(const Rewriter& graph, ValueId id) {
 }
 
 bool has_weights_by_channel(const Rewriter& graph, const Node& dequantizer, int64_t channel_axis) {
-  const auto is_constant = [&](ValueId id) { return id == no_value || graph.value(id).constant; };
-  if (!std::ranges::all_of(dequantizer.inputs, is_constant)) return false;
+  if (!graph.reads_only_constants(dequantizer)) return false;
   const Attributes& attributes = dequantizer.attributes;
   return is_one_number(graph, dequantizer.inputs[1]) ||
          (attributes.integer("block_size", 0) == 0 &&

@@ -155,6 +155,11 @@ const Node* Rewriter::sole_producer(ValueId id, std::string_view op) const {
   return node != nullptr && node->op == op && reader_count(id) == 1 ? node : nullptr;
 }
 
+bool Rewriter::reads_only_constants(const Node& node) const {
+  return std::ranges::all_of(node.inputs,
+                             [&](ValueId id) { return id == no_value || value(id).constant; });
+}
+
 Tensor Rewriter::constant(ValueId id) const {
   return id != no_value && value(id).constant ? value(id).constant->load() : Tensor();
 }

@@ -37,6 +37,8 @@ class Rewriter {
     return links_[first].producer < links_[second].producer;
   }
 
+  /// Whether each input is a constant or left out.
+  [[nodiscard]] bool reads_only_constants(const Node& node) const;
   /// False if it is absent or not a constant.
   [[nodiscard]] Tensor constant(ValueId id) const;
   /// The value of a float32 constant that has one element.
