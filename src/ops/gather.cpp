@@ -14,10 +14,6 @@
 namespace keener {
 namespace {
 
-int64_t gather_axis(const Attributes& attributes, int64_t rank) {
-  return normalize_axis(attributes.integer("axis", 0), rank);
-}
-
 std::optional<Dims> track_gather(const ShapeQuery& query, const Dims& result, int64_t axis) {
   const std::optional<Layout> layout = tracked_layout(query[0]);
   const std::optional<Dims>& source = query[0].elements;
@@ -37,14 +33,14 @@ std::optional<Dims> track_gather(const ShapeQuery& query, const Dims& result, in
 
 Results infer_gather(const ShapeQuery& query) {
   require_type(query[1], Types::indices);
-  const int64_t axis = gather_axis(query.attributes, query[0].rank());
+  const int64_t axis = indexed_axis(query.attributes, query[0].rank());
   Dims shape = query[0].shape;
   shape.insert(shape.erase(shape.begin() + axis), query[1].shape.begin(), query[1].shape.end());
   return single(query[0].type, shape, track_gather(query, shape, axis));
 }
 
 void compute_gather(const Call& call) {
-  const int64_t axis = gather_axis(call.attributes, std::ssize(call[0].shape()));
+  const int64_t axis = indexed_axis(call.attributes, std::ssize(call[0].shape()));
   Integers indices = widen<int64_t>(call[1]);
   for (int64_t& index : indices) index = normalize_index(index, call[0].shape()[axis]);
   take(call[0], axis, indices, call.outputs[0]);
@@ -53,18 +49,18 @@ void compute_gather(const Call& call) {
 std::optional<std::vector<Layout>> view_gather(const ViewQuery& query) {
   const Tensor& indices = query.inputs[1];
   if (!indices || !indices.shape().empty()) return std::nullopt;
-  const int64_t axis = gather_axis(query.attributes, std::ssize(query.source.shape));
+  const int64_t axis = indexed_axis(query.attributes, std::ssize(query.source.shape));
   const int64_t index = normalize_index(widen<int64_t>(indices)[0], query.source.shape[axis]);
   return std::vector{without_axis(query.source.sliced(axis, index, 1), axis)};
 }
 
 Results infer_gather_elements(const ShapeQuery& query) {
-  require_element_indices(query[0], query[1], gather_axis(query.attributes, query[0].rank()));
+  require_element_indices(query[0], query[1], indexed_axis(query.attributes, query[0].rank()));
   return single(query[0].type, query[1].shape);
 }
 
 void compute_gather_elements(const Call& call) {
-  const int64_t axis = gather_axis(call.attributes, std::ssize(call[0].shape()));
+  const int64_t axis = indexed_axis(call.attributes, std::ssize(call[0].shape()));
   const Slices elements = find_elements(call[0].shape(), call[1], axis);
   take(call[0].reshaped({elements.count}), 0, elements.picked, call.outputs[0]);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/cubic.h"
 #include "ops/rules.h"
 
 namespace keener {
@@ -43,10 +44,8 @@ double GridSampler::padded(double position, double last) const {
 }
 
 double GridSampler::weight_at(double distance) const {
-  if (mode_ != Mode::cubic) return 1 - distance;
-  constexpr double a = -0.75;  // Keys's parameter, as PyTorch has it.
-  if (distance <= 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
-  return a * (((distance - 5) * distance + 8) * distance - 4);
+  constexpr double as_in_pytorch = -0.75;
+  return mode_ == Mode::cubic ? keys_cubic(distance, as_in_pytorch) : 1 - distance;
 }
 
 }  // namespace keener

@@ -49,6 +49,10 @@ Slices find_slices(const Shape& data, const Tensor& indices, int64_t batch_axes)
   return slices;
 }
 
+int64_t indexed_axis(const Attributes& attributes, int64_t rank) {
+  return normalize_axis(attributes.integer("axis", 0), rank);
+}
+
 void require_element_indices(const ValueInfo& data, const ValueInfo& indices, int64_t axis) {
   require_type(indices, Types::indices);
   require_rank(indices, data.rank(), "the indices");

@@ -19,6 +19,9 @@ std::optional<Dims> slices_shape(const ValueInfo& data, const ValueInfo& indices
                                  int64_t batch_axes);
 Slices find_slices(const Shape& data, const Tensor& indices, int64_t batch_axes);
 
+/// The `axis` that Gather, GatherElements and ScatterElements index, in [0, rank).
+int64_t indexed_axis(const Attributes& attributes, int64_t rank);
+
 /// For indices that each stand for their own position's coordinate along `axis`.
 void require_element_indices(const ValueInfo& data, const ValueInfo& indices, int64_t axis);
 Slices find_elements(const Shape& data, const Tensor& indices, int64_t axis);

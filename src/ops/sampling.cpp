@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/cubic.h"
 #include "ops/rules.h"
 
 namespace keener {
@@ -65,10 +66,7 @@ double Sampler::rounded(const Stretch& stretch, double coordinate) const {
 
 double Sampler::weight(double distance) const {
   const double x = std::abs(distance);
-  if (filter_ == Filter::linear) return std::max(1 - x, 0.0);
-  const double a = cubic_coefficient_;
-  if (x <= 1) return ((a + 2) * x - (a + 3)) * x * x + 1;
-  return x < 2 ? a * (((x - 5) * x + 8) * x - 4) : 0;
+  return filter_ == Filter::linear ? std::max(1 - x, 0.0) : keys_cubic(x, cubic_coefficient_);
 }
 
 void Sampler::add_taps(const Stretch& stretch, double coordinate, double sharpness,

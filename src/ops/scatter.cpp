@@ -85,20 +85,16 @@ void compute_scatter_nd(const Call& call) {
   scatter(call, find_slices(call[0].shape(), call[1], 0));
 }
 
-int64_t scatter_axis(const Attributes& attributes, int64_t rank) {
-  return normalize_axis(attributes.integer("axis", 0), rank);
-}
-
 Results infer_scatter_elements(const ShapeQuery& query) {
   require_same_type(query[0], query[2]);
   if (merge_of(query.attributes) == Merge::mean) require_type(query[0], Types::numbers);
-  require_element_indices(query[0], query[1], scatter_axis(query.attributes, query[0].rank()));
+  require_element_indices(query[0], query[1], indexed_axis(query.attributes, query[0].rank()));
   require_shape(query[2], query[1].shape, "the updates");
   return single_like(query[0]);
 }
 
 void compute_scatter_elements(const Call& call) {
-  const int64_t axis = scatter_axis(call.attributes, std::ssize(call[0].shape()));
+  const int64_t axis = indexed_axis(call.attributes, std::ssize(call[0].shape()));
   scatter(call, find_elements(call[0].shape(), call[1], axis));
 }
 
