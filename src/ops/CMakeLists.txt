@@ -18,7 +18,7 @@ keener_room(ops
     microsoft_quantized.cpp norm.cpp normalize.cpp pad.cpp phases.cpp pool.cpp quantize.cpp
     quantized_linear.cpp random.cpp recurrence.cpp recurrent.cpp reduce.cpp region.cpp reshape.cpp
     resize.cpp scan.cpp scatter.cpp select.cpp sequence.cpp signal.cpp slice.cpp text.cpp
-    transformer.cpp transpose.cpp unary.cpp warp.cpp
+    transformer.cpp transpose.cpp unary.cpp warp.cpp windows_to_image.cpp
   USES keener_graph ${CMAKE_DL_LIBS})
 target_include_directories(keener_ops SYSTEM PRIVATE ${KISSFFT_INCLUDE_DIR})
 # Its header defines macros with common names.

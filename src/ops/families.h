@@ -51,6 +51,7 @@ Family transformer_operators();
 Family transpose_operators();
 Family unary_operators();
 Family warp_operators();
+Family windows_to_image_operators();
 
 // The internal operators.
 extern const Operator align_axes_operator;

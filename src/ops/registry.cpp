@@ -51,6 +51,7 @@ constexpr std::array families{
     transpose_operators,
     unary_operators,
     warp_operators,
+    windows_to_image_operators,
 };
 
 constexpr std::array internal_operators{

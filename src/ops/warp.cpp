@@ -1,4 +1,4 @@
-// Sampling images at computed positions, and the inverse of cutting them into windows.
+// Sampling images at computed positions.
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,6 @@
 #include "ops/families.h"
 #include "ops/grid_sampler.h"
 #include "ops/rules.h"
-#include "ops/taps.h"
 
 namespace keener {
 namespace {
@@ -163,45 +162,6 @@ void expand_deformable_convolution(Expansion& node) {
   node.give(0, result.reshaped({x.size(0), filters.size(0), output}));
 }
 
-Results infer_col2im(const ShapeQuery& query) {
-  require_type(query[0], Types::numbers);
-  require_rank(query[0], 3, "the input");
-  const std::optional<Dims> image = sizes_in(query[1]);
-  const std::optional<Dims> block = sizes_in(query[2]);
-  if (!image || !block) return unknown_results();
-  if (image->empty() || image->size() != block->size())
-    reject("the image and the block differ in rank");
-  const Dims windows = window_output(query.attributes, *image, *block);
-  const Dim channels = floor_div(query[0].shape[1], product(*block));
-  require_shape(query[0], {Dim::unknown(), channels * product(*block), product(windows)},
-                "the input");
-  Dims shape{query[0].shape[0], channels};
-  shape.insert(shape.end(), image->begin(), image->end());
-  return single(query[0].type, std::move(shape));
-}
-
-void compute_col2im(const Call& call) {
-  const Integers image = widen<int64_t>(call[1]);
-  const Integers block = widen<int64_t>(call[2]);
-  const int64_t pixels = element_count(image);
-  const int64_t taps = element_count(block);
-  const int64_t windows = call[0].shape()[2];
-  with_wide_type(call[0].type(), [&]<typename Wide>(Wide) {
-    const std::vector<Wide> columns = widen<Wide>(call[0]);
-    std::vector<Wide> sums(call.outputs[0].size());
-    for_each_tap(resolve_window(call.attributes, image, block), Direction::forward,
-                 [&](int64_t tap, std::span<const Contact> contacts) {
-                   for (int64_t plane = 0; plane * pixels < std::ssize(sums); ++plane) {
-                     for (const Contact& at : contacts) {
-                       Wide& sum = sums[plane * pixels + at.input];
-                       sum = wide_add(sum, columns[(plane * taps + tap) * windows + at.output]);
-                     }
-                   }
-                 });
-    narrow(sums, call.outputs[0]);
-  });
-}
-
 constexpr auto warp_family = std::to_array<Operator>({
     {.name = "GridSample",
      .min_inputs = 2,
@@ -212,13 +172,6 @@ constexpr auto warp_family = std::to_array<Operator>({
     compound("AffineGrid", expand_affine_grid, {2, 2}, "align_corners"),
     compound("DeformConv", expand_deformable_convolution, {3, 5},
              "dilations group kernel_shape offset_group pads strides"),
-    {.name = "Col2Im",
-     .min_inputs = 3,
-     .max_inputs = 3,
-     .attributes = "dilations pads strides",
-     .parameters = {1, 2},
-     .infer = infer_col2im,
-     .compute = compute_col2im},
 });
 
 }  // namespace
