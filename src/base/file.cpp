@@ -117,14 +117,12 @@ MappedFile::~MappedFile() {
 }
 
 void MappedFile::copy_out(std::string_view part, void* target) const {
-  static const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   constexpr std::size_t piece_size = std::size_t{4} << 20;
   for (std::size_t done = 0; done < part.size(); done += piece_size) {
     const std::string_view piece = part.substr(done, piece_size);
     prefault(static_cast<char*>(target) + done, piece.size());
     std::memcpy(static_cast<char*>(target) + done, piece.data(), piece.size());
-    const std::size_t start = piece.data() - data_;
-    madvise(data_ + start / page * page, start % page + piece.size(), MADV_DONTNEED);
+    discard_pages(data_ + (piece.data() - data_), piece.size());
   }
 }
 

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "base/arithmetic.h"
 #include "base/cgroup.h"
 #include "base/error.h"
 
@@ -17,8 +18,6 @@ namespace keener {
 namespace {
 
 constexpr std::size_t slab_bytes = std::size_t{32} << 20;
-
-std::size_t padded(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
 [[noreturn]] void fail_to_allocate(std::size_t bytes) {
   fail(ErrorKind::out_of_memory, "there is not enough memory for {} bytes", bytes);
@@ -84,6 +83,8 @@ std::shared_ptr<void> allocate_pages(std::size_t bytes) {
 
 void prefault(void* start, std::size_t bytes) { advise(start, bytes, MADV_POPULATE_WRITE); }
 
+void discard_pages(void* start, std::size_t bytes) { advise(start, bytes, MADV_DONTNEED); }
+
 void prefer_huge_pages(void* start, std::size_t bytes) { advise(start, bytes, MADV_HUGEPAGE); }
 
 std::shared_ptr<void> Recycler::allocate(std::size_t bytes, std::size_t keep) {
@@ -100,7 +101,7 @@ std::shared_ptr<void> Recycler::allocate(std::size_t bytes, std::size_t keep) {
 }
 
 std::shared_ptr<void> SlabAllocator::allocate(std::size_t bytes) {
-  bytes = padded(bytes, cache_line);
+  bytes = round_up(static_cast<int64_t>(bytes), cache_line);
   if (!slab_ || bytes > capacity_ - used_) {
     // Untouched pages cost nothing, so the end of a slab is no loss.
     capacity_ = std::max(bytes, slab_bytes);

@@ -35,6 +35,9 @@ std::shared_ptr<void> allocate_pages(std::size_t bytes);
 /// Brings in pages that are about to be written, in one call and not one fault each.
 void prefault(void* start, std::size_t bytes);
 
+/// Lets go of the pages that hold part of a mapped file. They come back when they are next read.
+void discard_pages(void* start, std::size_t bytes);
+
 /// Lets the system move memory that is in use onto huge pages, in the background. Asking before
 /// first use would be simpler, but virtual machines hand free huge pages back to their host, and
 /// getting those again triples the time to a first answer.
