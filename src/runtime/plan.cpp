@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include "base/arithmetic.h"
+#include "base/error.h"
 #include "base/memory.h"
-#include "ops/axes.h"
 #include "runtime/batch_slices.h"
-#include "runtime/buffers.h"
 #include "runtime/fusion.h"
+#include "runtime/places.h"
 #include "runtime/reference_step.h"
 #include "runtime/sides.h"
 #include "runtime/transfer_step.h"
@@ -18,25 +17,8 @@ namespace {
 /// What a step's workload, addresses and geometry come to on the heap.
 constexpr std::size_t typical_step_bytes = 2048;
 
-/// A value's part in a concatenation.
-struct Part {
-  ValueId whole = no_value;
-  int64_t axis = 0;
-  int64_t start = 0;
-};
-
 Operand operand_at(const Place& place) {
   return {.type = place.type, .layout = {place.layout.shape, place.layout.strides}};
-}
-
-/// Whether a step with these terms can write its output where it lies in a concatenation.
-bool can_write_part(const Terms& terms, const Layout& part) {
-  const AxisOrder& order = terms.output_order;
-  const std::optional<int64_t> stride = terms.spaced_rows ? part.row_stride(order) : std::nullopt;
-  if (terms.alignment == 1) return stride || part.is_dense(order);
-  // It must have no gaps of its own to overwrite, since the other parts lie there.
-  return stride && part.offset % terms.alignment == 0 && *stride % terms.alignment == 0 &&
-         part.shape[order.back()] % terms.alignment == 0;
 }
 
 class Planner {
@@ -51,20 +33,10 @@ class Planner {
         memory_(device.own_memory()),
         main_side_(memory_ != nullptr ? Side::device : Side::host),
         buffers_(memory_, ports),
-        places_(graph.values.size()),
-        dense_copies_(graph.values.size()),
-        homes_(graph.values.size()) {}
+        places_(graph, buffers_),
+        dense_copies_(graph.values.size()) {}
 
   Plan plan() {
-    for (std::size_t i = 0; i < graph_.inputs.size(); ++i) {
-      places_[graph_.inputs[i]] = buffers_.add_input(i, graph_.values[graph_.inputs[i]]);
-    }
-    for (const SizedNode& node : graph_.nodes) {
-      if (!is_concatenation(node)) continue;
-      for_each_part(node, [&](ValueId id, const Part& part) {
-        if (homes_[id].whole == no_value) homes_[id] = part;
-      });
-    }
     const std::vector<Side> sides = memory_ != nullptr
                                         ? choose_sides(graph_, device_, ports_)
                                         : std::vector(graph_.nodes.size(), Side::host);
@@ -83,58 +55,14 @@ class Planner {
   }
 
  private:
-  static bool is_concatenation(const SizedNode& node) { return node.node->op == "Concat"; }
-
   [[nodiscard]] const Shape& shape_of(ValueId id) const { return graph_.values[id].shape; }
-
-  template <typename Visit>
-  void for_each_part(const SizedNode& node, const Visit& visit) const {
-    const ValueId whole = node.outputs[0];
-    Part part{whole, normalize_axis(node.node->attributes.get<int64_t>("axis"),
-                                    std::ssize(shape_of(whole)))};
-    for (const ValueId id : node.inputs) {
-      if (element_count(shape_of(id)) == 0) continue;
-      visit(id, part);
-      part.start += shape_of(id)[part.axis];
-    }
-  }
-
-  const Place& place_of(ValueId id) {
-    if (!places_[id]) places_[id] = buffers_.add_constant(graph_.values[id]);
-    return places_[id];
-  }
-
-  [[nodiscard]] Place place_in_whole(ValueId id, const Part& part) const {
-    const Place& whole = places_[part.whole];
-    return whole.viewed_as(whole.layout.sliced(part.axis, part.start, shape_of(id)[part.axis]));
-  }
-
-  /// Gives a new value its place: inside its concatenation if the terms allow it to lie so. The
-  /// first part to come decides that concatenation's order, and so on outwards.
-  void allocate(ValueId id, const Terms& terms) {
-    const Terms of_wholes{.output_order = terms.output_order, .spaced_rows = true};
-    std::vector<ValueId> nested{id};
-    while (homes_[nested.back()].whole != no_value && !places_[homes_[nested.back()].whole]) {
-      nested.push_back(homes_[nested.back()].whole);
-    }
-    for (; !nested.empty(); nested.pop_back()) {
-      const ValueId next = nested.back();
-      const Terms& own = next == id ? terms : of_wholes;
-      if (homes_[next].whole != no_value) {
-        places_[next] = place_in_whole(next, homes_[next]);
-        if (can_write_part(own, places_[next].layout)) continue;
-      }
-      places_[next] = buffers_.add_temporary(
-          graph_.values[next].type, Layout::padded(shape_of(next), own.output_order, own.alignment),
-          own.alignment);
-    }
-  }
 
   void add_node(const SizedNode& node) {
     const auto is_empty = [&](ValueId id) { return element_count(shape_of(id)) == 0; };
     if (std::ranges::all_of(node.outputs, is_empty)) {
       for (const ValueId id : node.outputs) {
-        places_[id] = buffers_.add_temporary(graph_.values[id].type, Layout::dense(shape_of(id)));
+        places_.set(id,
+                    buffers_.add_temporary(graph_.values[id].type, Layout::dense(shape_of(id))));
       }
     } else if (!node.links.empty()) {
       add_pipeline(node);
@@ -147,18 +75,19 @@ class Planner {
 
   void add_concatenation(const SizedNode& node) {
     const ValueId whole = node.outputs[0];
-    if (!places_[whole]) {
+    if (!places_.has(whole)) {
       const ValueId largest = std::ranges::max(
           node.inputs, {}, [&](ValueId id) { return element_count(shape_of(id)); });
-      allocate(whole, {.output_order = place_of(largest).layout.order(), .spaced_rows = true});
+      places_.allocate(whole,
+                       {.output_order = places_.of(largest).layout.order(), .spaced_rows = true});
     }
-    for_each_part(node, [&](ValueId id, const Part& part) {
-      const Place target = place_in_whole(id, part);
-      const Place& source = place_of(id);
+    for (const Places::Part& part : places_.parts_of(node)) {
+      const Place target = places_.in_whole(part);
+      const Place& source = places_.of(part.value);
       if (source.buffer != target.buffer || source.layout != target.layout) {
         add_copy(node.node, source, target);
       }
-    });
+    }
   }
 
   bool add_view(const SizedNode& node) {
@@ -171,7 +100,7 @@ class Planner {
     }
     for (const ValueId id : node.outputs) shapes.push_back(shape_of(id));
 
-    Place source = place_of(node.inputs[0]);
+    Place source = places_.of(node.inputs[0]);
     auto layouts = view({node.node->attributes, known, source.layout, shapes});
     if (!layouts) {
       // What strides cannot express here, they may on a dense copy.
@@ -181,7 +110,7 @@ class Planner {
       source = copy_of(node.node, node.inputs[0], dense);
     }
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {
-      places_[node.outputs[i]] = source.viewed_as(std::move((*layouts)[i]));
+      places_.set(node.outputs[i], source.viewed_as(std::move((*layouts)[i])));
     }
     return true;
   }
@@ -216,7 +145,7 @@ class Planner {
       if (id == piped) {
         (binding.workload.inputs[i] = channels_last(id)).is_piped = true;
       } else {
-        bind_input(binding, node, i, place_of(id));
+        bind_input(binding, node, i, places_.of(id));
       }
     }
     for (const ValueId id : node.outputs) {
@@ -252,8 +181,9 @@ class Planner {
     std::vector<Place> outputs;
     for (const ValueId id : node.outputs) {
       const bool is_first = id == node.outputs.front();
-      allocate(id, is_first ? terms : Terms{.output_order = row_major_order(shape_of(id).size())});
-      planned.workload.outputs.push_back(operand_at(outputs.emplace_back(places_[id])));
+      places_.allocate(
+          id, is_first ? terms : Terms{.output_order = row_major_order(shape_of(id).size())});
+      planned.workload.outputs.push_back(operand_at(outputs.emplace_back(places_.of(id))));
     }
     address_operands(planned, binding.inputs, outputs);
     return planned;
@@ -359,7 +289,7 @@ class Planner {
   Place copy_of(const Node* reader, ValueId id, const Layout& layout, int64_t alignment = 1) {
     Place& copy = dense_copies_[id];
     if (!copy || copy.layout != layout) {
-      const Place& source = place_of(id);
+      const Place& source = places_.of(id);
       copy = buffers_.add_temporary(source.type, layout, alignment);
       add_copy(reader, source.viewed_as(source.layout.broadcast_to(layout.shape)), copy);
     }
@@ -368,7 +298,7 @@ class Planner {
 
   void add_output(ValueId id) {
     const std::size_t index = plan_.outputs.size();
-    const Place& place = place_of(id);
+    const Place& place = places_.of(id);
     plan_.outputs.push_back({place.type, shape_of(id)});
     if (place.layout.size() == 0) return;
     Place output = place;
@@ -423,10 +353,8 @@ class Planner {
   Side side_ = Side::host;
   Plan plan_;
   Buffers buffers_;
-  std::vector<Place> places_;
+  Places places_;
   std::vector<Place> dense_copies_;
-  /// Each value's part in the first concatenation that reads it.
-  std::vector<Part> homes_;
 };
 
 }  // namespace
