@@ -130,9 +130,7 @@ class Slicer {
   }
 
   [[nodiscard]] Traffic traffic_of(const SizedNode& node) const {
-    const auto bytes_of = [&](ValueId id) {
-      return element_count(shape_of(id)) * static_cast<int64_t>(size_of(graph_.values[id].type));
-    };
+    const auto bytes_of = [&](ValueId id) { return graph_.values[id].bytes(); };
     const int64_t batch = axes_.batch_of(node);
     Traffic traffic{.per_image = bytes_of(node.outputs[0]) / batch};
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {

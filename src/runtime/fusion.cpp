@@ -49,21 +49,13 @@ class Fuser {
  private:
   static constexpr std::size_t none = SIZE_MAX;
 
-  /// Strides are not known yet, and do not decide what can be linked.
-  [[nodiscard]] Operand operand_of(ValueId id) const {
-    if (id == no_value) return {};
-    const SizedValue& value = graph_.values[id];
-    return {value.type, Layout::dense(value.shape), value.constant != nullptr};
-  }
-
   void extend_or_start(std::size_t index) {
     const SizedNode& node = graph_.nodes[index];
     if (node.outputs.size() != 1 || graph_.values[node.outputs[0]].shape.size() != image_rank ||
         operator_of(*node.node).view != nullptr) {
       return;
     }
-    Workload workload{node.node->op, node.node->attributes, {}, {operand_of(node.outputs[0])}};
-    for (const ValueId id : node.inputs) workload.inputs.push_back(operand_of(id));
+    Workload workload = dense_workload(graph_, node);
     if (!device_.link_terms(workload)) return;
 
     std::size_t series = series_.size();

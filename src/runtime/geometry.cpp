@@ -14,13 +14,17 @@ std::vector<Tensor> parameters_of(const Workload& workload) {
   return parameters;
 }
 
+int64_t distinct_elements(const Layout& layout) {
+  int64_t count = 1;
+  for (std::size_t axis = 0; axis < layout.rank(); ++axis) {
+    if (layout.strides[axis] != 0) count *= layout.shape[axis];
+  }
+  return count;
+}
+
 AxisOrder elementwise_order(const Workload& workload) {
   const Operand& leader = *std::ranges::max_element(workload.inputs, {}, [](const Operand& input) {
-    int64_t distinct = 1;
-    for (std::size_t axis = 0; axis < input.layout.rank(); ++axis) {
-      if (input.layout.strides[axis] != 0) distinct *= input.shape()[axis];
-    }
-    return std::pair(distinct, !input.is_constant);
+    return std::pair(distinct_elements(input.layout), !input.is_constant);
   });
   return leader.layout.broadcast_to(workload.outputs[0].shape()).order();
 }

@@ -12,6 +12,9 @@ namespace keener {
 /// For each input: its value if it is one of the operator's parameters.
 std::vector<Tensor> parameters_of(const Workload& workload);
 
+/// Without those that a broadcast repeats.
+int64_t distinct_elements(const Layout& layout);
+
 /// An element-wise output follows the input that has the most elements of its own.
 AxisOrder elementwise_order(const Workload& workload);
 

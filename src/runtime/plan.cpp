@@ -58,8 +58,7 @@ class Planner {
   [[nodiscard]] const Shape& shape_of(ValueId id) const { return graph_.values[id].shape; }
 
   void add_node(const SizedNode& node) {
-    const auto is_empty = [&](ValueId id) { return element_count(shape_of(id)) == 0; };
-    if (std::ranges::all_of(node.outputs, is_empty)) {
+    if (gives_no_elements(graph_, node)) {
       for (const ValueId id : node.outputs) {
         places_.set(id,
                     buffers_.add_temporary(graph_.values[id].type, Layout::dense(shape_of(id))));
@@ -233,7 +232,7 @@ class Planner {
   /// A step's tables can grow with its outputs, so the check of the whole plan would come late.
   void require_room_for_outputs(const SizedNode& node) const {
     for (const ValueId id : node.outputs) {
-      const std::size_t bytes = element_count(shape_of(id)) * size_of(graph_.values[id].type);
+      const auto bytes = static_cast<std::size_t>(graph_.values[id].bytes());
       if (bytes > memory_limit_) fail_on_memory_limit(bytes, memory_limit_);
     }
   }

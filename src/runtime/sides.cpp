@@ -57,28 +57,11 @@ class Network {
   std::vector<std::vector<std::size_t>> edges_of_;
 };
 
-/// Strides are not known yet, and do not decide what a device takes.
-Workload dense_workload(const SizedGraph& graph, const SizedNode& node) {
-  Workload workload{node.node->op, node.node->attributes};
-  for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-    Operand& operand = workload.inputs.emplace_back();
-    if (node.inputs[i] == no_value) continue;
-    const SizedValue& value = graph.values[node.inputs[i]];
-    operand = {value.type, Layout::dense(value.shape), value.constant != nullptr};
-    if (operator_of(*node.node).parameters.contains(i)) operand.value = value.known;
-  }
-  for (const ValueId id : node.outputs) {
-    workload.outputs.push_back({graph.values[id].type, Layout::dense(graph.values[id].shape)});
-  }
-  return workload;
-}
-
 /// Nothing if either will do.
 std::optional<Side> required_side(const SizedGraph& graph, const SizedNode& node,
                                   const Device& device) {
   const std::string& op = node.node->op;
-  const auto is_empty = [&](ValueId id) { return element_count(graph.values[id].shape) == 0; };
-  if (op == "Concat" || std::ranges::all_of(node.outputs, is_empty)) return std::nullopt;
+  if (op == "Concat" || gives_no_elements(graph, node)) return std::nullopt;
   if (!device.terms(dense_workload(graph, node))) {
     return operator_of(*node.node).view != nullptr ? std::nullopt : std::optional(Side::host);
   }

@@ -148,4 +148,24 @@ SizedGraph resolve_sizes(const Stage& stage, std::span<const Tensor> inputs) {
   return Resolver(stage).resolve(inputs);
 }
 
+bool gives_no_elements(const SizedGraph& graph, const SizedNode& node) {
+  return std::ranges::all_of(
+      node.outputs, [&](ValueId id) { return element_count(graph.values[id].shape) == 0; });
+}
+
+Workload dense_workload(const SizedGraph& graph, const SizedNode& node) {
+  Workload workload{node.node->op, node.node->attributes};
+  for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+    Operand& operand = workload.inputs.emplace_back();
+    if (node.inputs[i] == no_value) continue;
+    const SizedValue& value = graph.values[node.inputs[i]];
+    operand = {value.type, Layout::dense(value.shape), value.constant != nullptr};
+    if (operator_of(*node.node).parameters.contains(i)) operand.value = value.known;
+  }
+  for (const ValueId id : node.outputs) {
+    workload.outputs.push_back({graph.values[id].type, Layout::dense(graph.values[id].shape)});
+  }
+  return workload;
+}
+
 }  // namespace keener

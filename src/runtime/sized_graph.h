@@ -17,6 +17,11 @@ struct SizedValue {
   std::shared_ptr<Constant> constant;
   /// Set for small constants and for what planning has computed.
   Tensor known;
+
+  /// resolve_sizes has checked that it does not overflow.
+  [[nodiscard]] int64_t bytes() const {
+    return element_count(shape) * static_cast<int64_t>(size_of(type));
+  }
 };
 
 struct SizedNode {
@@ -50,5 +55,12 @@ struct SizedGraph {
 /// that follow from sizes alone. It reads the elements of only those inputs that the stage needs to
 /// plan.
 SizedGraph resolve_sizes(const Stage& stage, std::span<const Tensor> inputs);
+
+/// Such a node needs no step.
+bool gives_no_elements(const SizedGraph& graph, const SizedNode& node);
+
+/// With every operand row-major, for asking a device before strides are known. They do not decide
+/// what it takes or links.
+Workload dense_workload(const SizedGraph& graph, const SizedNode& node);
 
 }  // namespace keener

@@ -9,17 +9,12 @@
 namespace keener {
 namespace {
 
-/// Without those that a broadcast repeats.
-double distinct_elements(const Operand& operand) {
-  double count = operand ? 1 : 0;
-  for (std::size_t axis = 0; axis < operand.layout.rank(); ++axis) {
-    if (operand.layout.strides[axis] != 0) count *= static_cast<double>(operand.shape()[axis]);
-  }
-  return count;
+double elements_in(const Operand& operand) {
+  return operand ? static_cast<double>(distinct_elements(operand.layout)) : 0;
 }
 
 double bytes_in(const Operand& operand) {
-  return operand ? distinct_elements(operand) * static_cast<double>(size_of(operand.type)) : 0;
+  return operand ? elements_in(operand) * static_cast<double>(size_of(operand.type)) : 0;
 }
 
 /// Of the products that the direct algorithm does.
@@ -66,7 +61,7 @@ double operations_of(const Workload& workload, const Schedule& schedule) {
     return outputs *
            static_cast<double>(element_count(workload.attributes.integers("kernel_shape")));
   }
-  return inputs.empty() ? outputs : std::max(outputs, distinct_elements(inputs[0]));
+  return inputs.empty() ? outputs : std::max(outputs, elements_in(inputs[0]));
 }
 
 }  // namespace
