@@ -1,6 +1,7 @@
 #include "runtime/fusion.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace keener {
@@ -74,18 +75,16 @@ class Fuser {
     series_ending_in_[node.outputs[0]] = series;
   }
 
-  /// Takes off a first part that is short enough. It ends with its smallest value, the one that
-  /// costs least to pass through memory.
+  /// Cuts it into parts that are short enough. Each but the last ends with the smallest value in
+  /// reach, which costs least to pass through memory; of equals, with the latest.
   void split(Series series) {
     std::size_t begin = 0;
     while (begin < series.size()) {
       std::size_t end = series.size();
       if (end - begin > max_links) {
-        const std::span ends = std::span(series).subspan(begin + 1, max_links - 1);
-        const auto smallest = std::ranges::min_element(
-            ends, std::less_equal(),
-            [](const Link& link) { return link.workload.outputs[0].layout.size(); });
-        end = begin + 2 + (smallest - ends.begin());
+        end = std::ranges::min(
+            std::views::iota(begin + 2, begin + max_links + 1) | std::views::reverse, {},
+            [&](std::size_t cut) { return series[cut - 1].workload.outputs[0].layout.size(); });
       }
       Series& part = series_.emplace_back();
       std::ranges::move(std::span(series).subspan(begin, end - begin), std::back_inserter(part));
