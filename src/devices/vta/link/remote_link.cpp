@@ -122,7 +122,7 @@ class RemoteLink : public Link {
     if (!root_.starts_with("http://") && !root_.starts_with("https://")) {
       fail(ErrorKind::invalid_input, "its URL must start with http:// or https://");
     }
-    // The poster has no such route. A card without it gets the defaults.
+    // This route is Keener's own. A card without it gets the defaults.
     const HttpClient::Answer answer = client_.call({"GET", root_ + "/device", {}, most_text_bytes});
     if (answer.status == 401) require_success(answer);
     const CardSettings usual;
