@@ -88,7 +88,7 @@ class Assembler {
   std::string dequantized(const std::string& name, const Levels& levels, int64_t axis) {
     // It is the default, but some runtimes fuse a layer only if the zero point is given.
     Tensor zeros(levels.integers.type(), {std::ssize(levels.scales)});
-    std::fill_n(static_cast<char*>(zeros.data()), zeros.byte_size(), 0);
+    fill_with(0.0, zeros);
     std::string result = fresh_(name);
     add({"DequantizeLinear",
          {constant(name + "_quantized", levels.integers),

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "api/inputs.h"
+#include "base/copy.h"
 #include "base/error.h"
 #include "ops/elements.h"
 #include "quantize/output_error.h"
@@ -54,13 +55,7 @@ struct Rows {
 };
 
 Tensor rows_of(const Tensor& tensor, Rows rows) {
-  Shape shape = tensor.shape();
-  const std::size_t row_bytes = tensor.byte_size() / shape.front();
-  shape.front() = rows.count;
-  Tensor part(tensor.type(), std::move(shape));
-  std::copy_n(static_cast<const char*>(tensor.data()) + rows.first * row_bytes, part.byte_size(),
-              static_cast<char*>(part.data()));
-  return part;
+  return gather_elements(tensor, Layout::dense(tensor.shape()).sliced(0, rows.first, rows.count));
 }
 
 Feeds rows_of(Feeds feeds, Rows rows) {
