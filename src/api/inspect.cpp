@@ -108,21 +108,33 @@ std::vector<StepReport> time_steps(const std::filesystem::path& model, const Opt
   const StoredSchedules stored = schedules_for(file, options);
   const LoadedModel loaded = naming(
       model, [&] { return LoadedModel(std::move(file), options, choose_from(stored.choices)); });
+  struct Timing {
+    const Node* node;
+    double in_first_run;
+    std::vector<double> in_later_runs;
+  };
+  const auto milliseconds = [](TraceClock::duration length) {
+    return std::chrono::duration<double, std::milli>(length).count();
+  };
   std::vector<StepReport> steps;
-  std::ignore = loaded.run(feeds, [&](const PlannedStep& planned, auto /*start*/, auto /*end*/) {
+  std::vector<Timing> timings;
+  std::ignore = loaded.run(feeds, [&](const PlannedStep& planned, auto start, auto end) {
     steps.push_back(report_step(planned, loaded.model().device(), stored));
+    timings.push_back({planned.node, milliseconds(end - start)});
   });
 
-  std::vector<std::vector<double>> times(steps.size());
   for (int run = 0; run < std::max(runs, 1); ++run) {
     std::size_t next = 0;
-    std::ignore = loaded.run(feeds, [&](const PlannedStep& /*planned*/, auto start, auto end) {
-      times.at(next++).push_back(std::chrono::duration<double, std::milli>(end - start).count());
+    std::ignore = loaded.run(feeds, [&](const PlannedStep& planned, auto start, auto end) {
+      const std::size_t index = next++;
+      if (index >= timings.size() || timings[index].node != planned.node) return;
+      timings[index].in_later_runs.push_back(milliseconds(end - start));
     });
   }
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    std::ranges::sort(times[i]);
-    steps[i].milliseconds = times[i][times[i].size() / 2];
+    std::vector<double>& times = timings[i].in_later_runs;
+    std::ranges::sort(times);
+    steps[i].milliseconds = times.empty() ? timings[i].in_first_run : times[times.size() / 2];
   }
   return steps;
 }

@@ -64,7 +64,8 @@ struct ModelReport {
 /// dimension as 1; any other open dimension leaves it without a plan.
 ModelReport inspect_model(const std::filesystem::path& model, const Options& options);
 
-/// The steps that running `feeds` takes, each timed in place over `runs` inferences.
+/// The steps that running `feeds` takes, each timed in place over `runs` inferences. Where random
+/// numbers decide the steps, they are the first run's, each timed in the runs that repeat it.
 std::vector<StepReport> time_steps(const std::filesystem::path& model, const Options& options,
                                    const Feeds& feeds, int runs);
 
