@@ -36,6 +36,13 @@ Primitive primitive_for(DataType type) {
 
 Shape shape_of(const Expr& x) { return to_numbers(x.info().shape).value(); }
 
+void limit_table(int64_t elements) {
+  if (elements > limits::table_elements) {
+    fail(ErrorKind::unsupported, "this needs a table of {} positions; the limit is {}", elements,
+         limits::table_elements);
+  }
+}
+
 void Builder::flush() {
   std::ranges::move(expansion_.take_nodes(), std::back_inserter(graph_.nodes));
   if (std::ssize(graph_.nodes) > limits::nodes) {

@@ -16,6 +16,9 @@ Primitive primitive_for(DataType type);
 Shape shape_of(const Expr& x);
 inline Datum datum_of(const Expr& x) { return Datum(TensorId{x.id()}); }
 
+/// Refuses a table of positions that is larger than the limit.
+void limit_table(int64_t elements);
+
 class Builder {
  public:
   explicit Builder(Graph& graph) : graph_(graph) {}

@@ -2,10 +2,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/arithmetic.h"
 #include "formats/nnef/language/limits.h"
+#include "formats/nnef/lower/border.h"
 #include "formats/nnef/lower/operations.h"
-#include "formats/nnef/lower/window.h"
 #include "ops/elements.h"
 
 namespace keener::nnef {

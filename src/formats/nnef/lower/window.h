@@ -1,30 +1,10 @@
-// What the sliding-window operations share: their geometry, and their borders.
+// What the sliding-window operations share.
 #pragma once
 
-#include "formats/nnef/lower/arguments.h"
+#include "formats/nnef/lower/border.h"
 #include "ops/window.h"
 
 namespace keener::nnef {
-
-/// Each operation takes those up to one of them.
-enum class Border { constant, replicate, reflect, reflect_even, ignore };
-
-Border read_border(const Arguments& call, Border last_allowed);
-
-/// What is added before and after an axis. A negative amount crops.
-struct Margin {
-  int64_t before = 0;
-  int64_t after = 0;
-
-  bool operator==(const Margin&) const = default;
-};
-
-/// None, or `count`.
-std::vector<Margin> read_padding(const Arguments& call, int64_t count);
-
-/// `margins` are for the last axes. `fill` is what a constant or an ignored border holds.
-Expr bordered(Builder& builder, const Expr& x, const std::vector<Margin>& margins, Border border,
-              double fill = 0);
 
 /// One entry for each of the last axes. `input` is always the up-scaled side, and `output` the
 /// down-scaled one; padding may be negative.
@@ -53,8 +33,5 @@ Attributes window_attributes(const Window& window);
 /// Spreads `x` through `filters`, as `deconv` does. `bias` is a list, or false.
 Expr spread(Builder& builder, Expr x, const Expr& filters, const Expr& bias, Window window,
             int64_t groups, Border border);
-
-/// Refuses a table of positions that is larger than the limit.
-void limit_table(int64_t elements);
 
 }  // namespace keener::nnef
