@@ -25,7 +25,6 @@ class Builder {
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
-  [[nodiscard]] Graph& graph() { return graph_; }
   /// Names the nodes that follow.
   void work_on(std::string_view identifier) { site_.origins = {std::string(identifier)}; }
   /// Hands the nodes so far to the graph.

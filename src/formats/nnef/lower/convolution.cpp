@@ -53,12 +53,10 @@ Expr filters_for(const Arguments& call, const Expr& x, const Filtering& step) {
   return filters;
 }
 
-Window default_window(std::span<const int64_t> sizes, std::span<const int64_t> kernel) {
-  Window window;
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    pad_automatically(window.emplace_back(WindowAxis{.input = sizes[i], .kernel = kernel[i]}));
-  }
-  return window;
+[[noreturn]] void reject_filters(const Arguments& call, const Filtering& step, const Shape& filters,
+                                 int64_t channels, int64_t groups) {
+  call.reject(step.parameter, "a filter of {} does not suit {} channels in {} group{}",
+              shape_text(filters), channels, groups, groups == 1 ? "" : "s");
 }
 
 /// Without spatial axes, ONNX needs one of size 1.
@@ -76,8 +74,7 @@ Expr convolve(const Arguments& call, const Expr& x, const Filtering& step) {
   const Shape weights = shape_of(filters);
   const int64_t groups = step.groups == 0 ? std::max<int64_t>(input[1], 1) : step.groups;
   if (input[1] / groups != weights[1] || input[1] % groups != 0 || weights[0] % groups != 0) {
-    call.reject(step.parameter, "a filter of {} does not suit {} channels in {} group{}",
-                shape_text(weights), input[1], groups, groups == 1 ? "" : "s");
+    reject_filters(call, step, weights, input[1], groups);
   }
   const Border border =
       step.has_window ? read_border(call, Border::reflect_even) : Border::constant;
@@ -85,7 +82,7 @@ Expr convolve(const Arguments& call, const Expr& x, const Filtering& step) {
   return with_a_spatial_axis(builder, x, filters,
                              step.has_window
                                  ? read_window(call, spatial_part(input), spatial_part(weights))
-                                 : default_window(spatial_part(input), spatial_part(weights)),
+                                 : automatic_window(spatial_part(input), spatial_part(weights)),
                              [&](Expr image, const Expr& kernel, Window window) {
                                if (border != Border::constant || has_negative_padding(window)) {
                                  image = with_padding_of(builder, image, window, border);
@@ -105,8 +102,7 @@ Expr deconvolve(const Arguments& call, const Expr& x, const Filtering& step) {
   const int64_t groups =
       step.groups != 0 ? step.groups : std::max<int64_t>((wanted.empty() ? input : wanted)[1], 1);
   if (weights[0] != input[1] || weights[0] % groups != 0) {
-    call.reject(step.parameter, "a filter of {} does not suit {} channels in {} group{}",
-                shape_text(weights), input[1], groups, groups == 1 ? "" : "s");
+    reject_filters(call, step, weights, input[1], groups);
   }
   const int64_t channels = checked_multiply(weights[1], groups);
   if (!wanted.empty() && (wanted[0] != input[0] || wanted[1] != channels)) {
@@ -119,7 +115,7 @@ Expr deconvolve(const Arguments& call, const Expr& x, const Filtering& step) {
       call.builder(), x, filters,
       step.has_window ? read_reverse_window(call, spatial_part(input), spatial_part(weights),
                                             spatial_part(wanted))
-                      : default_window(spatial_part(input), spatial_part(weights)),
+                      : automatic_window(spatial_part(input), spatial_part(weights)),
       [&](const Expr& image, const Expr& kernel, Window window) {
         return spread(call.builder(), image, kernel, bias, std::move(window), groups, border);
       });

@@ -42,7 +42,7 @@ Lowered lower_clamp(const Arguments& call) {
   };
   // Where the bounds cross, Clip takes the upper one and NNEF the lower.
   if (number(all[1]) <= number(all[2])) return {all[0].then("Clip", {all[1], all[2]})};
-  return {all[0].then("Min", {all[2]}).then("Max", {all[1]})};
+  return {clamped(all[0], all[1], all[2])};
 }
 
 Lowered lower_prelu(const Arguments& call) {

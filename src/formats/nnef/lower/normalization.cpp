@@ -5,8 +5,8 @@ namespace keener::nnef {
 namespace {
 
 Expr local_mean(const Arguments& call, const Expr& x) {
-  return pooled(call.builder(), x, window_over(x, call.sizes("size", x.rank())), Pooling::mean,
-                Border::constant);
+  return pooled(call.builder(), x, automatic_window(shape_of(x), call.sizes("size", x.rank())),
+                Pooling::mean, Border::constant);
 }
 
 Expr divided_by_norm(const Arguments& call, const Expr& x, const Expr& norm) {

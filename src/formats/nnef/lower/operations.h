@@ -36,6 +36,11 @@ const Operation* find_operation(std::string_view name);
 /// NNEF's `round`, which takes halves upwards.
 inline Expr rounded(const Expr& x) { return (x + 0.5).then("Floor"); }
 
+/// NNEF's `clamp`, which takes the lower bound where the two cross.
+inline Expr clamped(const Expr& x, const Expr& least, const Expr& most) {
+  return x.then("Min", {most}).then("Max", {least});
+}
+
 inline Expr log2_of(const Expr& x) { return x.then("Log") / std::numbers::ln2; }
 
 }  // namespace keener::nnef

@@ -128,16 +128,6 @@ Window reverse_window(const Arguments& call, const Expr& x) {
                              read_output_shape(call, x.rank()));
 }
 
-Window window_over(const Expr& x, const Integers& sizes, const Integers& strides) {
-  const Shape shape = shape_of(x);
-  Window window;
-  for (std::size_t i = 0; i < shape.size(); ++i) {
-    pad_automatically(window.emplace_back(WindowAxis{
-        .input = shape[i], .kernel = sizes[i], .stride = strides.empty() ? 1 : strides[i]}));
-  }
-  return window;
-}
-
 Operations pooling_operations() { return pooling_family; }
 
 }  // namespace keener::nnef

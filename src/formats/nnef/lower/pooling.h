@@ -13,7 +13,4 @@ Expr pooled(Builder& builder, Expr x, Window window, Pooling pooling, Border bor
 Window forward_window(const Arguments& call, const Expr& x);
 Window reverse_window(const Arguments& call, const Expr& x);
 
-/// With automatic padding. `strides` may be empty.
-Window window_over(const Expr& x, const Integers& sizes, const Integers& strides = {});
-
 }  // namespace keener::nnef

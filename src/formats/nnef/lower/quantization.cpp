@@ -25,10 +25,6 @@ Levels levels_of(const Arguments& call) {
   return {-count / 2 + (is_symmetric ? 1 : 0), count / 2 - 1};
 }
 
-Expr clamped(const Expr& x, const Expr& least, const Expr& most) {
-  return x.then("Min", {most}).then("Max", {least});
-}
-
 Expr power_of_two(const Expr& exponent) { return exponent.scalar(2).then("Pow", {exponent}); }
 
 Lowered lower_min_max(const Arguments& call) {

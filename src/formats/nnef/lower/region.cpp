@@ -136,8 +136,8 @@ Lowered lower_roi_align(const Arguments& call) {
   Integers cells = spatial_factors(call, "output_size");
   std::ranges::transform(cells, rates, cells.begin(), std::multiplies());
   const Expr points = resampled_regions(call, cells, read_sampling(call, "resize_method"));
-  return {pooled(call.builder(), points, window_over(points, rates, rates), pooling_in_name(call),
-                 Border::ignore)};
+  return {pooled(call.builder(), points, automatic_window(shape_of(points), rates, rates),
+                 pooling_in_name(call), Border::ignore)};
 }
 
 constexpr auto region_family = std::to_array<Operation>({

@@ -20,7 +20,7 @@ Lowered lower_nearest_downsample(const Arguments& call) {
 Lowered lower_area_downsample(const Arguments& call) {
   const Expr x = call.tensor("input");
   const Integers factors = spatial_factors(call, "factor");
-  Window window = window_over(x, factors, factors);
+  Window window = automatic_window(shape_of(x), factors, factors);
   for (WindowAxis& axis : window) axis.pad_begin = axis.pad_end = 0;
   return {pooled(call.builder(), x, window, Pooling::mean, Border::constant)};
 }

@@ -31,6 +31,19 @@ Window settings_of(const Arguments& call, std::span<const int64_t> kernel) {
   return window;
 }
 
+/// What the windows cover together.
+int64_t reach_of(const WindowAxis& axis) {
+  return checked_add(checked_multiply(axis.output - 1, axis.stride), axis.extent());
+}
+
+/// Sets the down-scaled size, and the padding that makes it the up-scaled one over the stride.
+void pad_automatically(WindowAxis& axis) {
+  axis.output = ceil_div(axis.input, axis.stride);
+  const int64_t total = std::max<int64_t>(reach_of(axis) - axis.input, 0);
+  axis.pad_begin = total / 2;
+  axis.pad_end = total - axis.pad_begin;
+}
+
 void scale_down(const Arguments& call, WindowAxis& axis) {
   if (call["padding"].items().empty()) return pad_automatically(axis);
   const int64_t padded = checked_add(axis.input, axis.pad_begin + axis.pad_end);
@@ -41,18 +54,16 @@ void scale_down(const Arguments& call, WindowAxis& axis) {
   axis.output = (padded - axis.extent()) / axis.stride + 1;
 }
 
-/// What the windows cover together.
-int64_t reach_of(const WindowAxis& axis) {
-  return checked_add(checked_multiply(axis.output - 1, axis.stride), axis.extent());
-}
-
 }  // namespace
 
-void pad_automatically(WindowAxis& axis) {
-  axis.output = ceil_div(axis.input, axis.stride);
-  const int64_t total = std::max<int64_t>(reach_of(axis) - axis.input, 0);
-  axis.pad_begin = total / 2;
-  axis.pad_end = total - axis.pad_begin;
+Window automatic_window(std::span<const int64_t> sizes, std::span<const int64_t> kernel,
+                        std::span<const int64_t> strides) {
+  Window window;
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    pad_automatically(window.emplace_back(WindowAxis{
+        .input = sizes[i], .kernel = kernel[i], .stride = strides.empty() ? 1 : strides[i]}));
+  }
+  return window;
 }
 
 Window read_window(const Arguments& call, std::span<const int64_t> sizes,

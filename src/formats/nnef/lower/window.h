@@ -10,6 +10,10 @@ namespace keener::nnef {
 /// down-scaled one; padding may be negative.
 using Window = std::vector<WindowAxis>;
 
+/// Over `sizes`, with automatic padding. `strides` may be empty.
+Window automatic_window(std::span<const int64_t> sizes, std::span<const int64_t> kernel,
+                        std::span<const int64_t> strides = {});
+
 /// For an operation that scales `sizes` down, with the call's padding, stride and dilation.
 Window read_window(const Arguments& call, std::span<const int64_t> sizes,
                    std::span<const int64_t> kernel);
@@ -18,9 +22,6 @@ Window read_reverse_window(const Arguments& call, std::span<const int64_t> sizes
                            std::span<const int64_t> kernel, std::span<const int64_t> wanted);
 /// The call's output_shape: empty, or of `rank` sizes.
 Shape read_output_shape(const Arguments& call, int64_t rank);
-
-/// Sets the down-scaled size, and the padding that makes it the up-scaled one over the stride.
-void pad_automatically(WindowAxis& axis);
 
 /// Adds the window's padding to `x`, after which the window has none.
 Expr with_padding_of(Builder& builder, const Expr& x, Window& window, Border border,
