@@ -71,13 +71,13 @@ constexpr auto named_functions = std::to_array<NamedFunction>({
 
 Term write_function(Site& site) {
   const auto* function = std::ranges::find(named_functions, site.node.op, &NamedFunction::onnx);
-  std::string attributes;
+  std::vector<std::string> attributes;
   for (const auto& [onnx, nnef, fallback] : function->settings) {
     if (onnx.empty()) continue;
-    attributes += fmt::format("{}{} = {}", attributes.empty() ? "" : ", ", nnef,
-                              real_text(site.attributes().real(onnx, fallback)));
+    attributes.push_back(
+        fmt::format("{} = {}", nnef, real_text(site.attributes().real(onnx, fallback))));
   }
-  return site.call(std::string(function->nnef), {site.scalars(0)}, attributes);
+  return site.call(std::string(function->nnef), {site.scalars(0)}, joined_by_commas(attributes));
 }
 
 Term write_gelu(Site& site) {

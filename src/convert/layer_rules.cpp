@@ -21,11 +21,11 @@ std::string field_text(const Window& window, int64_t WindowAxis::* field) {
 }
 
 std::string padding_text(const Window& window) {
-  std::string pairs;
+  std::vector<std::string> pairs;
   for (const WindowAxis& axis : window) {
-    pairs += fmt::format("{}({}, {})", pairs.empty() ? "" : ", ", axis.pad_begin, axis.pad_end);
+    pairs.push_back(fmt::format("({}, {})", axis.pad_begin, axis.pad_end));
   }
-  return "padding = [" + pairs + "]";
+  return "padding = [" + joined_by_commas(pairs) + "]";
 }
 
 /// The padding is always given, since none would mean automatic padding.
@@ -206,7 +206,7 @@ Term resized_along(Site& site, Term x, std::size_t axis, const ResizeAxis& taps)
 }
 
 Term write_resize(Site& site) {
-  for (std::size_t i = 1; i < site.node.inputs.size(); ++i) std::ignore = site.parameter(i);
+  site.require_parameters();
   const auto axes =
       resize_axes(site.attributes(), site.shape(0), site.result_shape(), site.parameters());
   if (!axes) cannot_express("NNEF does not extrapolate");

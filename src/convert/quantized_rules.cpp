@@ -49,9 +49,9 @@ std::string parameter_text(const std::vector<Number>& numbers, int64_t axis) {
                                       : real_text(static_cast<float>(number));
   };
   if (std::ranges::count(numbers, numbers[0]) == std::ssize(numbers)) return text_of(numbers[0]);
-  std::string list;
-  for (const Number number : numbers) list += (list.empty() ? "" : ", ") + text_of(number);
-  return std::string(axis + 1, '[') + list + std::string(axis + 1, ']');
+  std::vector<std::string> items;
+  for (const Number number : numbers) items.push_back(text_of(number));
+  return std::string(axis + 1, '[') + joined_by_commas(items) + std::string(axis + 1, ']');
 }
 
 std::string line_for(const Quantization& quantization) {

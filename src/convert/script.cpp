@@ -29,14 +29,6 @@ std::string identifier_like(std::string_view name) {
   return (starts_well && !nnef::is_keyword(identifier) ? "" : "_") + identifier;
 }
 
-std::string joined_by_commas(const std::vector<std::string>& parts) {
-  std::string text;
-  for (const std::string& part : parts) {
-    if (!part.empty()) text.append(text.empty() ? "" : ", ").append(part);
-  }
-  return text;
-}
-
 bool states_its_type(std::string_view operation) {
   return operation == "external" || operation == "variable" || operation == "cast";
 }
@@ -212,6 +204,14 @@ WrittenModel Script::finish(const std::vector<Term>& outputs, std::string_view g
   if (!quantizations.empty()) add_file(model, nnef::quantization_file, std::move(quantizations));
   if (!aliases_.empty()) add_file(model, nnef::ports_file, nnef::ports_text(aliases_));
   return model;
+}
+
+std::string joined_by_commas(const std::vector<std::string>& parts) {
+  std::string text;
+  for (const std::string& part : parts) {
+    if (!part.empty()) text.append(text.empty() ? "" : ", ").append(part);
+  }
+  return text;
 }
 
 std::string list_text(std::span<const int64_t> numbers) {

@@ -94,6 +94,8 @@ class Script {
   std::map<std::string, int> counts_;
 };
 
+/// Empty parts are left out.
+std::string joined_by_commas(const std::vector<std::string>& parts);
 /// Such as "[1, 3]".
 std::string list_text(std::span<const int64_t> numbers);
 /// Throws unless it is finite.

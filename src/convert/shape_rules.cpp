@@ -56,7 +56,7 @@ Term write_split(Site& site) {
 
 /// The view rule has resolved all the ways in which ONNX gives a range.
 Term write_slice(Site& site) {
-  for (std::size_t i = 1; i < site.node.inputs.size(); ++i) std::ignore = site.parameter(i);
+  site.require_parameters();
   const Layout whole = Layout::dense(site.shape(0));
   const std::array shapes{site.result_shape()};
   const Layout part =
@@ -122,8 +122,6 @@ Term write_pad(Site& site) {
     }
     return x;
   }
-  std::string text;
-  for (const std::string& pair : pairs) text += (text.empty() ? "" : ", ") + pair;
   const float value =
       site.has(value_input) ? static_cast<float>(widen<double>(site.parameter(value_input))[0]) : 0;
   const Term x = site.scalars(0);
@@ -132,7 +130,7 @@ Term write_pad(Site& site) {
   constexpr float largest = std::numeric_limits<float>::max();
   return site.call(
       "pad", {x},
-      fmt::format("padding = [{}], {}", text,
+      fmt::format("padding = [{}], {}", joined_by_commas(pairs),
                   mode == "constant" ? "value = " + real_text(std::clamp(value, -largest, largest))
                   : mode == "edge"   ? "border = 'replicate'"
                                      : "border = 'reflect'"));

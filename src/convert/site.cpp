@@ -106,6 +106,10 @@ Tensor Site::parameter(std::size_t input) const {
   return value;
 }
 
+void Site::require_parameters() const {
+  for (std::size_t i = 1; i < node.inputs.size(); ++i) std::ignore = parameter(i);
+}
+
 std::vector<Tensor> Site::parameters() const {
   std::vector<Tensor> values;
   for (const ValueId id : node.inputs) values.push_back(transcript.constant(id));

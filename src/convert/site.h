@@ -55,6 +55,8 @@ class Site {
   [[nodiscard]] DataType result_type() const;
   /// An input that NNEF takes as an attribute. False if it is left out.
   [[nodiscard]] Tensor parameter(std::size_t input) const;
+  /// Throws unless every input after the first is a constant, or left out.
+  void require_parameters() const;
   /// All the inputs that are constants, and false for the others.
   [[nodiscard]] std::vector<Tensor> parameters() const;
 
