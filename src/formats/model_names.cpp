@@ -14,7 +14,7 @@ struct Suffix {
   ModelForm form;
 };
 
-/// The longer ones first.
+/// The first that fits counts, so each comes before those that it ends with.
 constexpr auto suffixes = std::to_array<Suffix>({
     {".onnx", ModelForm::onnx},
     {".nnef", ModelForm::nnef_folder},

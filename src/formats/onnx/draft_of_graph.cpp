@@ -1,5 +1,4 @@
-// The numbers of fields are those of onnx.proto.
-
+// A Graph as a Draft. The numbers of fields are those of onnx.proto.
 #include "formats/onnx/draft_file.h"
 #include "formats/onnx/encoder.h"
 #include "ops/cast.h"

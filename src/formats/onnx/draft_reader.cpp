@@ -48,8 +48,7 @@ bool is_plain(const AttributeMessage& attribute, std::string_view bytes) {
 }
 
 bool imports_onnx(std::string_view opset_import) {
-  const std::string_view domain = last_field(opset_import, nested(1));
-  return domain.empty() || domain == "ai.onnx";
+  return plain_domain(last_field(opset_import, nested(1))).empty();
 }
 
 class DraftReader {

@@ -8,8 +8,6 @@
 namespace keener::onnx {
 namespace {
 
-std::string_view plain_domain(std::string_view domain) { return domain == "ai.onnx" ? "" : domain; }
-
 TensorMessage parse_tensor(std::string_view bytes) {
   TensorMessage tensor;
   for (Fields field(bytes); field.next();) {

@@ -19,6 +19,11 @@ inline constexpr int max_nesting = 64;
 /// Protobuf's limit, beyond which other runtimes would not open a file.
 inline constexpr std::size_t most_model_bytes = INT32_MAX;
 
+/// Empty for ONNX's own domain, which has two names.
+inline std::string_view plain_domain(std::string_view domain) {
+  return domain == "ai.onnx" ? "" : domain;
+}
+
 struct GraphMessage;
 
 struct Entry {

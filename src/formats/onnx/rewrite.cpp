@@ -43,7 +43,7 @@ constexpr auto nestings = std::to_array<Nesting>({
 constexpr uint32_t metadata_field = 14;
 constexpr uint32_t external_data_field = 13;
 
-/// Protobuf's own limit, beyond which other runtimes would not open the file.
+/// Of messages within each other. It is protobuf's default, so other runtimes open nothing deeper.
 constexpr int deepest = 100;
 
 Rope rewrite_tensor(std::string_view bytes, const Relocate& relocate) {
