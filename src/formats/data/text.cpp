@@ -36,6 +36,15 @@ class Utf8Checker {
                                                            iconv_close};
 };
 
+/// Of the line in which `start` ends. Lines end in LF, CR LF or CR.
+std::size_t last_line_number(std::string_view start) {
+  std::size_t number = 1;
+  for (std::size_t i = 0; i < start.size(); ++i) {
+    if (start[i] == '\n' || (start[i] == '\r' && start.substr(i, 2) != "\r\n")) ++number;
+  }
+  return number;
+}
+
 }  // namespace
 
 std::string_view utf8_text(std::string_view bytes) {
@@ -44,7 +53,7 @@ std::string_view utf8_text(std::string_view bytes) {
   if (valid < bytes.size()) {
     fail(ErrorKind::invalid_input,
          "line {} is not UTF-8 (perhaps UTF-16 or a Windows code page); save the file as UTF-8",
-         std::ranges::count(bytes.substr(0, valid), '\n') + 1);
+         last_line_number(bytes.substr(0, valid)));
   }
   return without_byte_order_mark(bytes);
 }

@@ -27,7 +27,9 @@ TEST(Labels, AnotherCountIsRefused) {
 }
 
 TEST(Labels, OtherEncodingsAreRefused) {
-  EXPECT_THAT([] { parse_labels("ant\ncaf\xe9\n", 2); }, is_refused_for("line 2 is not UTF-8"));
+  for (const std::string_view text : {"ant\ncaf\xe9\n", "ant\r\ncaf\xe9\r\n", "ant\rcaf\xe9\r"}) {
+    EXPECT_THAT([&] { parse_labels(text, 2); }, is_refused_for("line 2 is not UTF-8"));
+  }
   EXPECT_THAT([] { parse_labels("\xff\xfex\0"sv, 1); }, is_refused_for("UTF-16"));
   EXPECT_THAT([] { parse_labels("x\0\n\0"sv, 1); }, is_refused_for("UTF-16"));
 }
