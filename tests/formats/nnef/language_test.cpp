@@ -91,6 +91,16 @@ TEST(Language, PointsAtTheFault) {
             "      |         ^~~~");
 }
 
+TEST(Language, ShortensALongLineBetweenCharacters) {
+  const std::string euro = "\xe2\x82\xac";
+  std::string half;
+  for (int i = 0; i < 50; ++i) half += euro;
+  const std::string line = half + half;
+  const Source source{"graph.nnef", line};
+  const std::string message = Place{&source, source.text.substr(half.size(), 3)}.annotated("here");
+  EXPECT_THAT(message, testing::AllOf(HasSubstr("| ..." + euro), HasSubstr(euro + "...\n")));
+}
+
 TEST(Language, SaysWhatIsWrongAndWhere) {
   for (const auto& [body, expected] : std::vector<std::pair<std::string, std::string>>{
            {"y = relu(x)", "4:12: expected ';'"},

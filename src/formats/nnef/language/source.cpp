@@ -9,6 +9,12 @@ namespace {
 
 bool starts_a_character(char byte) { return (byte & 0xC0) != 0x80; }
 
+/// `position`, or the nearest before it at which a cut leaves characters whole.
+std::size_t start_of_character(std::string_view text, std::size_t position) {
+  while (position > 0 && position < text.size() && !starts_a_character(text[position])) --position;
+  return position;
+}
+
 /// A line, cut where a place starts.
 struct CutLine {
   std::size_t number = 1;
@@ -53,9 +59,10 @@ std::string Place::annotated(std::string_view message) const {
   // A constant's line can be megabytes long.
   constexpr std::size_t reach = 100;
   const CutLine line = line_of(*this);
-  const std::size_t skipped = line.before.size() - std::min(line.before.size(), reach);
+  const std::size_t skipped =
+      start_of_character(line.before, line.before.size() - std::min(line.before.size(), reach));
   const std::string before = (skipped > 0 ? "..." : "") + shown(line.before.substr(skipped));
-  const std::string_view after = line.after.substr(0, reach);
+  const std::string_view after = line.after.substr(0, start_of_character(line.after, reach));
   const auto marked = std::ranges::count_if(after.substr(0, text.size()), starts_a_character);
   return fmt::format("{}: {}\n{:>5} | {}{}{}\n{:>5} | {}^{}", position(), message, line.number,
                      before, shown(after), after.size() < line.after.size() ? "..." : "", "",
