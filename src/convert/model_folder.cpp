@@ -55,8 +55,14 @@ void write_folder(const nnef::Files& files, const fs::path& folder) try {
   }
   // There is nothing to exchange with, or the file system cannot.
   const Staging old{staging.path().string() + ".old"};
-  if (fs::exists(target)) fs::rename(target, old.path());
-  fs::rename(staging.path(), target);
+  const bool replaces = fs::exists(target);
+  if (replaces) fs::rename(target, old.path());
+  try {
+    fs::rename(staging.path(), target);
+  } catch (const fs::filesystem_error&) {
+    if (replaces) fs::rename(old.path(), target);
+    throw;
+  }
 } catch (const fs::filesystem_error& error) {
   fail_on_folder(folder, error.code().message());
 }
