@@ -11,7 +11,11 @@ bool starts_a_character(char byte) { return (byte & 0xC0) != 0x80; }
 
 /// `position`, or the nearest before it at which a cut leaves characters whole.
 std::size_t start_of_character(std::string_view text, std::size_t position) {
-  while (position > 0 && position < text.size() && !starts_a_character(text[position])) --position;
+  constexpr std::size_t most_continuing_bytes = 3;
+  const std::size_t least = position - std::min(position, most_continuing_bytes);
+  while (position > least && position < text.size() && !starts_a_character(text[position])) {
+    --position;
+  }
   return position;
 }
 
