@@ -226,7 +226,8 @@ awaitable<void> Channel::skip_body() {
 }
 
 awaitable<void> Channel::write(const Response& response, bool keeps_alive, bool has_body) {
-  if (unread_ == 0) start_the_clock();
+  // The rest of an unread body gets no more time, unless the server's work has stopped the clock.
+  if (unread_ == 0 || patience_ends_ == never) start_the_clock();
   const std::string head = response.head(keeps_alive);
   std::vector<asio::const_buffer> pieces{asio::buffer(head), asio::buffer(response.text)};
   for (const Tensor& tensor : response.tensors)
