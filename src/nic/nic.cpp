@@ -6,6 +6,7 @@
 #include "nic/routes.h"
 #include "serve/http/connection.h"
 #include "serve/http/http_server.h"
+#include "serve/http/url.h"
 
 namespace keener::nic {
 namespace {
@@ -25,7 +26,7 @@ class CardConnection : public serve::Connection {
     gate().authenticate(head.authorization);
     // Any page that the operator opens can make the browser post to a port on this machine.
     if (head.has_origin) refuse(serve::Status::forbidden, "a web page may not use the card");
-    const std::string_view path = std::string_view(head.target).substr(0, head.target.find('?'));
+    const std::string_view path = serve::path_of(head.target);
     const Query query(head.target);
     constexpr std::string_view memory = "/memory/";
     if (path.starts_with(memory)) {
@@ -47,7 +48,7 @@ class CardConnection : public serve::Connection {
       if (head.method != "POST") co_return serve::wrong_method("POST");
       start(logic_, [this, query] { return run_processing_logic(card_, query); });
     } else {
-      refuse(serve::Status::not_found, "nothing is served at {}", serve::mention(path));
+      serve::refuse_path(path);
     }
     co_return co_await await_response();
   }

@@ -5,7 +5,8 @@
 
 #include "base/words.h"
 #include "devices/vta/link/link.h"
-#include "serve/http/routes.h"
+#include "serve/failure.h"
+#include "serve/http/url.h"
 
 namespace keener::nic {
 

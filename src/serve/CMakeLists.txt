@@ -25,7 +25,7 @@ keener_serve_batch(requests
 keener_serve_batch(models
   control.cpp models/config.cpp models/loader.cpp models/reconcile.cpp models/repository.cpp
   models/signature.cpp models/sources.cpp models/warm_up.cpp)
-keener_serve_batch(json http/json_request.cpp http/response.cpp http/routes.cpp)
+keener_serve_batch(json http/json_request.cpp http/response.cpp http/routes.cpp http/url.cpp)
 keener_serve_batch(http
   http/channel.cpp http/connection.cpp http/http_server.cpp http/inference_connection.cpp)
 keener_serve_batch(grpc grpc/call.cpp grpc/grpc_server.cpp grpc/infer_codec.cpp grpc/methods.cpp)

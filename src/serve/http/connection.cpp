@@ -33,12 +33,6 @@ Connection::Connection(Arrival arrival)
       channel_(std::move(arrival.socket), arrival.tls, gate_.settings),
       response_came_(channel_.socket().get_executor(), never) {}
 
-Response wrong_method(std::string_view allowed) {
-  Response response = error_response(405, fmt::format("this path takes only {}", allowed));
-  response.headers = fmt::format("Allow: {}\r\n", allowed);
-  return response;
-}
-
 asio::awaitable<void> Connection::serve() {
   co_await channel_.shake_hands();
   std::optional<Response> last_words;

@@ -19,7 +19,6 @@ struct Arrival {
 
 /// Throws a Failure on an encoding that is not known.
 bool is_compressed(const Head& head);
-Response wrong_method(std::string_view allowed);
 
 /// Only the network thread calls it.
 class Connection : public std::enable_shared_from_this<Connection> {

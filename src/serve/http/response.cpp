@@ -165,6 +165,12 @@ Response error_response(int status, std::string_view message) {
   return {.status = status, .text = text_of({{"error", message}})};
 }
 
+Response wrong_method(std::string_view allowed) {
+  Response response = error_response(405, fmt::format("this path takes only {}", allowed));
+  response.headers = fmt::format("Allow: {}\r\n", allowed);
+  return response;
+}
+
 Response response_to(const Failure& failure) {
   Response response = error_response(http_status(failure.status()), failure.what());
   if (failure.status() == Status::unauthenticated)

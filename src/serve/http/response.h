@@ -30,6 +30,8 @@ struct Response {
 Response response_to(const Reply& reply);
 Response response_to(const Failure& failure);
 Response error_response(int status, std::string_view message);
+/// `allowed` is such as "GET, HEAD".
+Response wrong_method(std::string_view allowed);
 
 /// As Triton writes it: the schema's own names, defaults included, and 64-bit numbers as numbers.
 /// With `only_field`, just that field's value.

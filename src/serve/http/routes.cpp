@@ -3,9 +3,8 @@
 #include <google/protobuf/struct.pb.h>
 #include <google/protobuf/util/json_util.h>
 
-#include <charconv>
-
 #include "serve/control.h"
+#include "serve/http/url.h"
 #include "serve/metrics.h"
 
 namespace keener::serve {
@@ -105,28 +104,12 @@ Response look_up(const Service& service, const Route& route, std::string_view bo
 
 }  // namespace
 
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    unsigned char byte = text[at];
-    if (byte == '%') {
-      const std::string_view digits = text.substr(at + 1, 2);
-      if (std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.begin() + 2) {
-        refuse(Status::bad_request, "a '%' in a URL must come before two hexadecimal digits");
-      }
-      at += 2;
-    }
-    decoded += static_cast<char>(byte);
-  }
-  return decoded;
-}
-
 Route find_route(std::string_view target) {
-  const std::string_view path = target.substr(0, target.find('?'));
+  const std::string_view path = path_of(target);
   for (const Pattern& pattern : patterns) {
     if (std::optional<Route> route = match(pattern, path)) return *std::move(route);
   }
-  refuse(Status::not_found, "nothing is served at {}", mention(path));
+  refuse_path(path);
 }
 
 void answer_control(Service& service, const Route& route, std::string_view body,

@@ -31,9 +31,6 @@ struct Route {
   [[nodiscard]] bool is_public() const { return call == Call::live || call == Call::ready; }
 };
 
-/// Throws a Failure on a bad escape.
-std::string percent_decoded(std::string_view text);
-
 /// From a request's target. Throws a Failure if there is none.
 Route find_route(std::string_view target);
 
