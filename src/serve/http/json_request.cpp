@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "base/layout.h"
+#include "base/words.h"
 #include "ops/elements.h"
 #include "serve/elements.h"
 #include "serve/settings.h"
@@ -206,7 +207,7 @@ Request read_request(dom::parser& parser, std::string_view json) {
 
 Request decode_json_request(std::string_view json) {
   if (json.empty()) refuse(Status::bad_request, "the request has no JSON");
-  if (json.starts_with("\xef\xbb\xbf")) json.remove_prefix(3);  // as some editors save a file
+  json = without_byte_order_mark(json);
   // A parser takes several times its text's size, so one that has met a huge text is not kept.
   constexpr std::size_t most_kept = 4 << 20;
   thread_local dom::parser kept;
