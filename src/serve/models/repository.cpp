@@ -24,9 +24,7 @@ void Repository::stop() {
 
 void Repository::post(Errand errand) {
   const std::scoped_lock lock(mutex_);
-  if (!thread_.get_stop_token().stop_possible() || thread_.get_stop_token().stop_requested()) {
-    throw Failure(Refusal::draining);
-  }
+  if (thread_.get_stop_token().stop_requested()) throw Failure(Refusal::draining);
   if (errands_.size() == most_errands) throw Failure(Refusal::queue_full);
   errands_.push_back(std::move(errand));
   has_errand_.notify_one();
