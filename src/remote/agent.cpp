@@ -52,14 +52,6 @@ std::shared_ptr<grpc::ServerCredentials> credentials_of(const net::Identity& ide
   return grpc::SslServerCredentials(tls);
 }
 
-wire::Reply reply_to(const wire::Request& request, Responder& responder) {
-  try {
-    return responder.answer(request);
-  } catch (const std::exception&) {
-    return current_failure();
-  }
-}
-
 }  // namespace
 
 class Agent::Server : public wire::Agent::Service {

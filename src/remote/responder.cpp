@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "remote/limits.h"
 #include "tune/rig.h"
 
 namespace keener::remote {
@@ -44,6 +45,17 @@ wire::Reply current_failure() {
     return failure_of(Failure::OUT_OF_MEMORY, "there is not enough memory");
   } catch (const std::exception& error) {
     return failure_of(Failure::SYSTEM, error.what());
+  }
+}
+
+wire::Reply reply_to(const wire::Request& request, Responder& responder) {
+  try {
+    wire::Reply reply = responder.answer(request);
+    require_at_most(static_cast<int64_t>(reply.ByteSizeLong()), max_message_bytes,
+                    "bytes in the reply");
+    return reply;
+  } catch (const std::exception&) {
+    return current_failure();
   }
 }
 

@@ -21,6 +21,9 @@ class Responder {
 /// For a catch block: the exception, as a reply that another process can throw again.
 wire::Reply current_failure();
 
+/// The responder's answer, or its failure as a reply. An answer too large to send is a failure.
+wire::Reply reply_to(const wire::Request& request, Responder& responder);
+
 /// Returns the reply, or throws the failure that it holds.
 wire::Reply unless_failed(wire::Reply reply);
 

@@ -10,7 +10,6 @@
 #include <sstream>
 
 #include "remote/frames.h"
-#include "remote/limits.h"
 #include "remote/rig_responder.h"
 
 namespace keener::remote {
@@ -33,17 +32,6 @@ void confine([[maybe_unused]] int64_t memory_bytes) {
 #endif
   // If the machine runs out first, the kernel is to pick this process.
   std::ofstream("/proc/self/oom_score_adj") << 1000;
-}
-
-wire::Reply reply_to(const wire::Request& request, Responder& responder) {
-  try {
-    wire::Reply reply = responder.answer(request);
-    require_at_most(static_cast<int64_t>(reply.ByteSizeLong()), max_message_bytes,
-                    "bytes in the reply");
-    return reply;
-  } catch (const std::exception&) {
-    return current_failure();
-  }
 }
 
 }  // namespace
