@@ -8,11 +8,6 @@
 namespace keener::net {
 namespace {
 
-template <typename Work>
-auto in_file(const std::filesystem::path& path, const Work& work) {
-  return with_context([&] { return fmt::format("'{}'", path.string()); }, work);
-}
-
 Certificates certificates_in(const std::filesystem::path& path) {
   const std::string text = read_pem_file(path);
   return in_file(path, [&] { return read_certificates(text); });

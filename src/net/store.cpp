@@ -164,12 +164,11 @@ Identity load_identity(const fs::path& folder, Role role) {
          subfolder_of(role), folder.string());
   }
   const std::string text = read_pem_file(file);
-  return with_context([&] { return fmt::format("'{}'", file.string()); },
-                      [&] {
-                        Identity identity = parse_identity(text);
-                        check_identity(identity, role);
-                        return identity;
-                      });
+  return in_file(file, [&] {
+    Identity identity = parse_identity(text);
+    check_identity(identity, role);
+    return identity;
+  });
 }
 
 }  // namespace keener::net
