@@ -30,3 +30,8 @@ def fresh_folders(tmp_path_factory):
 def own_folders(fresh_folders, monkeypatch):
     """Each test starts with no bank and no certificates."""
     use_folders_under(next(fresh_folders), monkeypatch)
+
+
+@pytest.fixture
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

@@ -19,5 +19,5 @@ def own_network():
 
 
 @pytest.fixture(autouse=True)
-def in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def always_in_scratch_folder(in_scratch_folder):
+    """Every test here gets one, without asking."""

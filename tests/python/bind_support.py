@@ -3,8 +3,9 @@
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
+
+from remote_support import wait_until
 
 ALLOWED = os.sched_getaffinity(0)
 
@@ -56,14 +57,6 @@ def masks_of(pid):
 
 def is_on(cpus, *pids):
     return all(mask == cpus for pid in pids for mask in masks_of(pid).values())
-
-
-def wait_until(condition):
-    """The limit only keeps a failing test from hanging."""
-    deadline = time.monotonic() + 100
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 class Worker:

@@ -12,8 +12,3 @@ from command import BUILD  # noqa: E402
 sys.path.append(str(BUILD / "python"))
 # A shell starts a background job with Ctrl-C ignored, and its children would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-
-
-@pytest.fixture
-def in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)

@@ -25,7 +25,8 @@ def openssl(line, folder):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 60
+    """Returns its first true value. The limit only keeps a failing test from hanging."""
+    deadline = time.monotonic() + 100
     while not (result := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.01)
