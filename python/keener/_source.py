@@ -35,10 +35,12 @@ def load(source: Source, options: _engine.Options) -> tuple[_engine.Session, Par
     if isinstance(source, bytes | bytearray | memoryview):
         return _engine.Session.from_bytes(source, options), bytes(source)
     session, stamps = _engine.Session.from_file(os.fspath(source), options)
-    files = {path.absolute(): stamp for path, stamp in stamps.items() if not path.is_dir()}
+    files = {path.absolute(): stamp for path, stamp in stamps.items()}
     model = Path(source).absolute()
-    folder, name = (model, ".") if model.is_dir() else (model.parent, model.name)
-    return session, FilesOnDisk(folder, name, files)
+    if model.is_dir():
+        del files[model]  # Of all that the readers note, only the model itself can be a folder.
+        return session, FilesOnDisk(model, ".", files)
+    return session, FilesOnDisk(model.parent, model.name, files)
 
 
 def load_parcel(parcel: Parcel, options: _engine.Options) -> _engine.Session:
