@@ -88,6 +88,7 @@ void Timeline::advance() {
   }
   const double speed = demand > bytes_per_cycle_ ? bytes_per_cycle_ / demand : 1;
   const double passed = std::min(soonest_fixed, soonest_moving / speed);
+  now_ += passed;
   for (Job& job : jobs_) {
     job.elapsed += passed;
     for (Unit& unit : job.units) unit.cycles_left -= unit.is_moving ? passed * speed : passed;

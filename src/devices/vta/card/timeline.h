@@ -36,6 +36,9 @@ class Timeline {
   /// Goes on until some program ends. One must be running.
   Cycles run_to_next_end();
 
+  /// In cycles.
+  [[nodiscard]] double now() const { return now_; }
+
  private:
   struct Unit {
     /// The task in hand, if any.
@@ -51,7 +54,7 @@ class Timeline {
   struct Job {
     int core;
     std::shared_ptr<const Tasks> tasks;
-    /// Since its own start, so that rounding does not depend on the card's age.
+    /// Counted apart from `now_`, so that rounding does not depend on the card's age.
     double elapsed = 0;
     PerUnit<Unit> units{};
 
@@ -63,6 +66,7 @@ class Timeline {
   void advance();
 
   double bytes_per_cycle_;
+  double now_ = 0;
   std::list<Job> jobs_;
 };
 
