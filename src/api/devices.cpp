@@ -54,7 +54,10 @@ std::unique_ptr<Device> open_device(const Options& options) {
   const std::string& precision = options.precision;
   if (precision != "f32" && precision != "bf16" && (precision != "f16" || !is_opencl)) {
     fail(ErrorKind::unsupported, "{} has no precision '{}'; use f32 or {}",
-         is_opencl ? "OpenCL" : "the cpu", precision, is_opencl ? "f16" : "bf16");
+         is_opencl           ? "OpenCL"
+         : kind == Kind::vta ? "the VTA"
+                             : "the cpu",
+         precision, is_opencl ? "f16" : "bf16");
   }
   cpu::Machine machine = cpu::Machine::detect(team_size(options));
   machine.uses_bfloats = !is_opencl && precision == "bf16" && machine.has_bfloats();

@@ -13,9 +13,10 @@ namespace keener {
 namespace {
 
 // Users' banks and models hold these names, so none may change.
-constexpr std::array<std::string_view, 12> algorithm_names{
+constexpr std::array<std::string_view, 13> algorithm_names{
     "reference", "direct", "depthwise", "winograd2", "winograd4", "winograd4_compact",
-    "bands",     "slices", "bfloat16",  "transfer",  "paired",    "winograd4_paired"};
+    "bands",     "slices", "bfloat16",  "transfer",  "paired",    "winograd4_paired",
+    "streamed"};
 
 struct Field {
   std::string_view name;
@@ -31,6 +32,7 @@ constexpr std::array fields{Field{"tile_rows", &Schedule::tile_rows},
                             Field{"vector", &Schedule::vector},
                             Field{"group_rows", &Schedule::group_rows},
                             Field{"group_columns", &Schedule::group_columns},
+                            Field{"group_depth", &Schedule::group_depth},
                             Field{"splits", &Schedule::splits}};
 constexpr std::string_view prefetch_field = "prefetch=1";
 constexpr std::string_view link_separator = "; ";
@@ -97,12 +99,14 @@ std::string schedule_text(const Schedule& schedule) {
   if (schedule.algorithm == Algorithm::bands && schedule.links.empty()) {
     return joins_text(schedule.joins);
   }
+  const auto if_several = [](int64_t count) { return count > 1 ? count : 0; };
   return algorithm_name(schedule) +
          sizes_text("tile", {schedule.tile_rows, schedule.tile_columns}) +
          sizes_text("block", {schedule.block_rows, schedule.block_columns, schedule.block_depth}) +
          sizes_text("vector", {schedule.vector}) +
-         sizes_text("group", {schedule.group_rows, schedule.group_columns}) +
-         sizes_text("splits", {schedule.splits > 1 ? schedule.splits : 0}) +
+         sizes_text("group", {schedule.group_rows, schedule.group_columns,
+                              if_several(schedule.group_depth)}) +
+         sizes_text("splits", {if_several(schedule.splits)}) +
          (schedule.prefetch ? " prefetch" : "");
 }
 

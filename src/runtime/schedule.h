@@ -29,6 +29,8 @@ enum class Algorithm {
   /// `direct` and `winograd4`, with a third of the multiplications traded for additions.
   paired,
   winograd4_paired,
+  /// Attention that takes a block of keys at a time, and never stores its scores.
+  streamed,
 };
 
 /// How to do a workload. On the CPU, only an operator's algorithm can change the result's bits.
@@ -56,9 +58,10 @@ struct Schedule {
 
   /// The floats that a work-item loads and computes as one.
   int64_t vector = 0;
-  /// The work-items in a group.
+  /// The work-items in a group. Those along its depth share each sum.
   int64_t group_rows = 0;
   int64_t group_columns = 0;
+  int64_t group_depth = 0;
   /// How many groups share each sum, where there are too few sums to fill the device.
   int64_t splits = 0;
 

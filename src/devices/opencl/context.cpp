@@ -79,6 +79,22 @@ Buffer Context::allocate(std::size_t bytes, const void* contents) const {
                 bytes, const_cast<void*>(contents));
 }
 
+std::shared_ptr<void> Context::pin(std::size_t bytes) const {
+  constexpr std::string_view action = "pin the host's memory";
+  Buffer buffer = create(action, library().clCreateBuffer, handle(),
+                         cl_mem_flags{CL_MEM_ALLOC_HOST_PTR}, bytes, nullptr);
+  // One of its own, so that nothing waits for a caller's.
+  std::shared_ptr<_cl_command_queue> queue = open_timed_queue();
+  cl_int status = CL_SUCCESS;
+  void* const start =
+      library().clEnqueueMapBuffer(queue.get(), buffer.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                   0, bytes, 0, nullptr, nullptr, &status);
+  check(status, action);
+  return {start, [queue = std::move(queue), buffer = std::move(buffer)](void* mapped) {
+            unmap(queue.get(), buffer.get(), mapped);
+          }};
+}
+
 Owned<cl_command_queue> Context::open_queue() const {
   if (!callers_queue_) {
     return create("open a queue", library().clCreateCommandQueue, handle(), hardware_.id,

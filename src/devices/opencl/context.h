@@ -27,6 +27,8 @@ class Context {
 
   /// It holds `contents`, or else anything.
   [[nodiscard]] Buffer allocate(std::size_t bytes, const void* contents = nullptr) const;
+  /// Host memory that the device can reach by itself.
+  [[nodiscard]] std::shared_ptr<void> pin(std::size_t bytes) const;
   [[nodiscard]] Owned<cl_command_queue> open_queue() const;
   [[nodiscard]] Owned<cl_command_queue> open_timed_queue() const;
   /// Equal sources share one.

@@ -1,5 +1,6 @@
 // Conv and ConvTranspose: the choice among the algorithms, and the direct one, in which each group
 // is a product whose left side's rows are windows.
+#include <algorithm>
 #include <cstdlib>
 
 #include "devices/opencl/images.h"
@@ -75,6 +76,7 @@ std::vector<Way> convolution_ways(const Workload& workload, const Machine& machi
                           {convolution.groups,
                            workload.inputs[0].shape()[0] * vertical.output * horizontal.output,
                            filters[4], vertical.kernel * horizontal.kernel * filters[3]}));
+  std::ranges::stable_sort(ways, {}, &Way::cost);
   return ways;
 }
 
@@ -101,9 +103,9 @@ void add_direct(Recipe& recipe, const Convolution& convolution, const Phase& y, 
   }
   const Layout taps = convolution.filters.sliced(1, y.last_tap, y.window.kernel, y.tap_step)
                           .sliced(2, x.last_tap, x.window.kernel, x.tap_step);
-  product.right =
-      pack_input(recipe, filters_input,
-                 {taps, 1, panel_width(recipe.schedule), product.window ? left.shape.back() : 0});
+  product.right = pack_input(
+      recipe, filters_input,
+      {taps, 1, panel_width(recipe, taps.shape.back()), product.window ? left.shape.back() : 0});
   add_product(recipe, product, recipe.schedule);
 }
 

@@ -56,7 +56,8 @@ Hardware Hardware::of(cl_device_id id) {
       .largest_group = largest_group_of(id),
       .local_bytes = static_cast<int64_t>(property<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE)),
       .has_near_local_memory = property<cl_uint>(id, CL_DEVICE_LOCAL_MEM_TYPE) == CL_LOCAL,
-      .largest_buffer = static_cast<int64_t>(property<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE))};
+      .largest_buffer = static_cast<int64_t>(property<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
+      .shares_host_memory = property<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE};
 }
 
 std::vector<Hardware> list_hardware() {

@@ -26,6 +26,8 @@ struct Hardware {
   /// device whose work-items run side by side, where a CPU runs one after the other.
   bool has_near_local_memory = false;
   int64_t largest_buffer = 0;
+  /// It is not at the far end of a bus.
+  bool shares_host_memory = false;
 
   static Hardware of(cl_device_id id);
 };

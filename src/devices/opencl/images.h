@@ -22,7 +22,7 @@ void add_depthwise(Recipe& recipe, const Window& window, const Layout& filters);
 
 /// Those that suit the convolution, with the likeliest first.
 std::vector<Way> winograd_ways(const Workload& workload, const Machine& machine);
-/// Whether the first of those is likely to beat the direct algorithm.
+/// Whether the first of those is likely to beat the direct algorithm, where they have no cost.
 bool favours_winograd(const Workload& workload);
 /// `filters` is lines x pixels x inputs x outputs.
 void add_winograd(Recipe& recipe, const Layout& filters);

@@ -29,30 +29,32 @@ std::string binary_of(cl_program program, cl_device_id device) {
   return "";
 }
 
-}  // namespace
-
-const char* Kernel::options() const {
+std::string options_for(const KernelSource& source, Starts starts) {
+  if (source.is_custom) return "-cl-std=CL1.2";
   // The CPU's kernels flush denormals too. Some drivers print warnings to standard error.
-  return source_.is_custom ? "-cl-std=CL1.2" : "-cl-std=CL1.2 -cl-denorms-are-zero -w";
+  return fmt::format("-cl-std=CL1.2 -cl-denorms-are-zero -w{}",
+                     starts == Starts::aligned ? " -D STARTS_ARE_ALIGNED" : "");
 }
 
-Owned<cl_program> Kernel::load(const std::string& binary) const {
+}  // namespace
+
+Owned<cl_program> Kernel::load(const std::string& binary, const char* options) const {
   const std::size_t size = binary.size();
   const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
   Owned<cl_program> program(library().clCreateProgramWithBinary(context_, 1, &hardware_.id, &size,
                                                                 &bytes, nullptr, nullptr));
   const bool is_built =
-      program && library().clBuildProgram(program.get(), 1, &hardware_.id, options(), nullptr,
+      program && library().clBuildProgram(program.get(), 1, &hardware_.id, options, nullptr,
                                           nullptr) == CL_SUCCESS;
   return is_built ? std::move(program) : nullptr;
 }
 
-Owned<cl_program> Kernel::compile() const {
+Owned<cl_program> Kernel::compile(const char* options) const {
   const char* text = source_.text.c_str();
   Owned<cl_program> program =
       create("make a program", library().clCreateProgramWithSource, context_, 1U, &text, nullptr);
   const cl_int status =
-      library().clBuildProgram(program.get(), 1, &hardware_.id, options(), nullptr, nullptr);
+      library().clBuildProgram(program.get(), 1, &hardware_.id, options, nullptr, nullptr);
   if (status == CL_BUILD_PROGRAM_FAILURE) {
     fail(source_.is_custom ? ErrorKind::invalid_input : ErrorKind::device,
          "the OpenCL kernel '{}' does not compile on {} ({}):\n{}", source_.name, hardware_.name,
@@ -64,16 +66,18 @@ Owned<cl_program> Kernel::compile() const {
   return program;
 }
 
-void Kernel::build(std::size_t argument_count) {
+Owned<cl_kernel> Kernel::build(std::size_t argument_count, Starts starts) const {
+  const std::string options = options_for(source_, starts);
   const BinaryCache cache = BinaryCache::of_user();
   const std::string key =
-      fmt::format("{}\n{}\n{}\n{}", hardware_.name, hardware_.driver, options(), source_.text);
+      fmt::format("{}\n{}\n{}\n{}", hardware_.name, hardware_.driver, options, source_.text);
   // A user's source may include files, which the key does not cover.
   const bool is_cacheable = source_.text.find("include") == std::string::npos;
   Owned<cl_program> program;
-  if (const std::optional<std::string> binary = cache.find(key)) program = load(*binary);
+  if (const std::optional<std::string> binary = cache.find(key))
+    program = load(*binary, options.c_str());
   if (!program) {
-    program = compile();
+    program = compile(options.c_str());
     if (is_cacheable && cache.make_ready()) {
       const std::string binary = binary_of(program.get(), hardware_.id);
       if (!binary.empty()) cache.add(key, binary);
@@ -93,25 +97,25 @@ void Kernel::build(std::size_t argument_count) {
          "the OpenCL kernel '{}' has {} parameters, but needs {}: its inputs and then its outputs",
          source_.name, parameters, argument_count);
   }
-  kernel_ = std::move(kernel);
-  source_.text = std::string();
+  return kernel;
 }
 
 cl_int Kernel::enqueue(cl_command_queue queue, std::span<const Argument> arguments, WorkSizes sizes,
-                       cl_event* event) {
+                       cl_event* event, Starts starts) {
   const Library& functions = library();
   const std::scoped_lock lock(mutex_);
-  if (!kernel_) build(arguments.size());
+  Owned<cl_kernel>& kernel = kernels_[static_cast<int>(starts)];
+  if (!kernel) kernel = build(arguments.size(), starts);
   for (cl_uint i = 0; i < arguments.size(); ++i) {
     const auto set = [&](const auto& value) {
       // NOLINTNEXTLINE(bugprone-sizeof-expression): a buffer is passed as its handle.
-      return functions.clSetKernelArg(kernel_.get(), i, sizeof(value),
+      return functions.clSetKernelArg(kernel.get(), i, sizeof(value),
                                       static_cast<const void*>(&value));
     };
     if (const cl_int status = std::visit(set, arguments[i]); status != CL_SUCCESS) return status;
   }
   return functions.clEnqueueNDRangeKernel(
-      queue, kernel_.get(), sizes.global.size(), nullptr, sizes.global.data(),
+      queue, kernel.get(), sizes.global.size(), nullptr, sizes.global.data(),
       sizes.local.empty() ? nullptr : sizes.local.data(), 0, nullptr, event);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <mutex>
 #include <span>
 #include <string>
@@ -24,6 +25,10 @@ struct WorkSizes {
   std::span<const std::size_t> local;
 };
 
+/// Whether kernels may take it that every array starts at a multiple of `widest_access` bytes.
+enum class Starts { anywhere, aligned };
+inline constexpr int64_t widest_access = 16;
+
 /// It is compiled when first enqueued, so that planning costs little. Thread-safe.
 class Kernel {
  public:
@@ -33,21 +38,21 @@ class Kernel {
 
   /// Returns the driver's status. `event` may be null.
   [[nodiscard]] cl_int enqueue(cl_command_queue queue, std::span<const Argument> arguments,
-                               WorkSizes sizes, cl_event* event);
+                               WorkSizes sizes, cl_event* event, Starts starts = Starts::anywhere);
 
  private:
-  void build(std::size_t argument_count);
-  [[nodiscard]] const char* options() const;
+  [[nodiscard]] Owned<cl_kernel> build(std::size_t argument_count, Starts starts) const;
   /// Null if the driver will not have it.
-  [[nodiscard]] Owned<cl_program> load(const std::string& binary) const;
-  [[nodiscard]] Owned<cl_program> compile() const;
+  [[nodiscard]] Owned<cl_program> load(const std::string& binary, const char* options) const;
+  [[nodiscard]] Owned<cl_program> compile(const char* options) const;
 
   cl_context context_;
   const Hardware& hardware_;
   /// A kernel holds its arguments from when they are set until it is enqueued.
   std::mutex mutex_;
   KernelSource source_;
-  Owned<cl_kernel> kernel_;
+  /// By Starts.
+  std::array<Owned<cl_kernel>, 2> kernels_;
 };
 
 }  // namespace keener::opencl

@@ -99,6 +99,12 @@ cl_ulong nanoseconds_of(cl_event event) {
   return clock(CL_PROFILING_COMMAND_END) - clock(CL_PROFILING_COMMAND_START);
 }
 
+void unmap(cl_command_queue queue, cl_mem buffer, void* start) noexcept {
+  if (is_forked_child) return;
+  library().clEnqueueUnmapMemObject(queue, buffer, start, 0, nullptr, nullptr);
+  library().clFinish(queue);
+}
+
 void Release::operator()(cl_command_queue queue) const noexcept {
   release(&Library::clReleaseCommandQueue, queue);
 }

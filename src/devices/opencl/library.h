@@ -21,8 +21,10 @@ namespace keener::opencl {
   EACH(clCreateProgramWithSource)     \
   EACH(clEnqueueCopyBufferRect)       \
   EACH(clEnqueueFillBuffer)           \
+  EACH(clEnqueueMapBuffer)            \
   EACH(clEnqueueNDRangeKernel)        \
   EACH(clEnqueueReadBuffer)           \
+  EACH(clEnqueueUnmapMemObject)       \
   EACH(clEnqueueWriteBuffer)          \
   EACH(clFinish)                      \
   EACH(clFlush)                       \
@@ -72,6 +74,8 @@ struct Release {
   void operator()(cl_mem buffer) const noexcept;
   void operator()(cl_program program) const noexcept;
 };
+
+void unmap(cl_command_queue queue, cl_mem buffer, void* start) noexcept;
 
 template <typename Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;

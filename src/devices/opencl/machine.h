@@ -24,6 +24,8 @@ struct Machine {
   std::shared_ptr<Context> context;
   /// float32 tensors are kept as halves. Arithmetic is still on floats.
   bool stores_halves = false;
+  /// How many may copy a tensor on its way to or from the device.
+  int host_threads = 1;
 
   [[nodiscard]] const Hardware& hardware() const { return context->hardware(); }
   [[nodiscard]] bool narrows(DataType type) const {

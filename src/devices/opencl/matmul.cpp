@@ -73,7 +73,8 @@ std::vector<Way> matmul_ways(const Workload& workload, const Machine& machine) {
 
 void write_matmul(Recipe& recipe) {
   const Operands operands(recipe.workload);
-  const PanelForm form{operands.right(), operands.batch_axes(), panel_width(recipe.schedule)};
+  const PanelForm form{operands.right(), operands.batch_axes(),
+                       panel_width(recipe, operands.size().columns)};
   const int64_t last_axis = std::ssize(recipe.workload.outputs[0].shape()) - 1;
   add_product(
       recipe,

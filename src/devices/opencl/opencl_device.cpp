@@ -115,10 +115,11 @@ class OpenClDevice : public Device, DeviceMemory {
 
 std::unique_ptr<Device> make_device(const Choice& choice, std::unique_ptr<Device> host) {
   const bool is_callers = choice.queue != nullptr;
+  const int threads = host->target().threads;
   return std::make_unique<OpenClDevice>(
       is_callers ? "opencl" : fmt::format("opencl:{}", choice.index),
       Machine{is_callers ? Context::of_queue(choice.queue) : Context::shared(choice.index),
-              choice.stores_halves},
+              choice.stores_halves, threads},
       std::move(host));
 }
 

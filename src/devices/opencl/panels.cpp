@@ -65,6 +65,7 @@ Panels pack_transformed(Recipe& recipe, std::size_t input, const PanelForm& form
   });
   return {{.type = recipe.machine.stored(DataType::float32), .buffer = std::move(buffer)},
           packing.starts,
+          form.width,
           packing.size};
 }
 
@@ -82,7 +83,7 @@ Panels pack_input(Recipe& recipe, std::size_t input, const PanelForm& form) {
                     packed.as(packed.layout.sliced(0, packing.size, form.zeros)), {},
                     "STORE_ELEMENT(output, 0);");
   }
-  return {packed.array, packing.starts, packing.size};
+  return {packed.array, packing.starts, form.width, packing.size};
 }
 
 }  // namespace keener::opencl

@@ -20,6 +20,7 @@ struct Panels {
   Array array;
   /// Of each matrix.
   Layout starts;
+  int64_t width = 0;
   int64_t first_zero = 0;
 };
 

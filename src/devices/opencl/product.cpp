@@ -1,17 +1,29 @@
 #include "devices/opencl/product.h"
 
+#include <algorithm>
+#include <numeric>
+
 #include "base/arithmetic.h"
 
 namespace keener::opencl {
 namespace {
 
-/// Runs of channels, which product.cl fetches together, must not straddle a split.
-constexpr int64_t split_unit = 4;
+/// What divides the distance between any two rows.
+int64_t common_stride(const Layout& matrices) {
+  int64_t common = 0;
+  for (std::size_t axis = 0; axis + 1 < matrices.rank(); ++axis) {
+    if (matrices.shape[axis] > 1) common = std::gcd(common, matrices.strides[axis]);
+  }
+  return common;
+}
 
 void add_sums(Recipe& recipe, const Product& product, const Schedule& schedule,
               const Finish& finish, int64_t split_depth) {
   const auto& [left, window, right, whole] = product;
-  KernelCall call("product", schedule.vector, schedule.group_rows * schedule.group_columns);
+  KernelCall call("product", schedule.vector, group_size(schedule));
+  call.use("tile")
+      .use("product_block")
+      .use(schedule.block_depth > 0 ? "product_staged" : "product_direct");
   if (window) {
     const Layout& layout = left.layout;
     pass_images(call, "left", left.as(axes_between(layout, 1, layout.rank())));
@@ -23,7 +35,8 @@ void add_sums(Recipe& recipe, const Product& product, const Schedule& schedule,
   }
   call.pass("right", right.array)
       .define_offsets("right_batch", right.starts)
-      .define_flag("RIGHT_IS_HALF", right.array.type.name == half_type.name)
+      .define("PANEL_WIDTH", right.width)
+      .define("LEFT_STRIDES", common_stride(left.layout))
       .define_flag("IS_WINDOW", window.has_value())
       .define("ZEROS", window ? right.first_zero : 0)
       .define("CHANNELS", left.layout.shape.back())
@@ -32,23 +45,34 @@ void add_sums(Recipe& recipe, const Product& product, const Schedule& schedule,
       .define("TILE_VECTORS", schedule.tile_columns / schedule.vector)
       .define("GROUP_ROWS", schedule.group_rows)
       .define("GROUP_COLUMNS", schedule.group_columns)
+      .define("GROUP_DEPTH", schedule.group_depth)
       .define("STAGE_DEPTH", schedule.block_depth)
       .define("SPLITS", finish.matrices() / whole.matrices())
       .define("SPLIT_DEPTH", split_depth);
   finish.pass_to(call);
-  const int64_t blocks = ceil_div(whole.rows(), schedule.group_rows * schedule.tile_rows) *
-                         ceil_div(whole.columns(), panel_width(schedule));
+  const int64_t blocks = ceil_div(whole.rows(), block_height(schedule)) *
+                         ceil_div(whole.columns(), block_width(schedule));
   recipe.add(call, finish.matrices() * blocks, whole.rows());
 }
 
 }  // namespace
+
+int64_t panel_width(const Recipe& recipe, int64_t columns) {
+  const Schedule& schedule = recipe.schedule;
+  if (!recipe.hardware().has_near_local_memory) return block_width(schedule);
+  // A GPU is as fast with whole rows, and then nearly all schedules share one form of the weights.
+  constexpr int64_t usual_vector = 4;
+  return round_up(columns, std::max(schedule.vector, usual_vector));
+}
 
 void add_product(Recipe& recipe, const Product& product, const Schedule& schedule) {
   const Finish& whole = product.finish;
   const Window window = product.window.value_or(Window());
   const int64_t depth =
       window.vertical.kernel * window.horizontal.kernel * product.left.layout.shape.back();
-  const int64_t split_depth = round_up(ceil_div(depth, schedule.splits), split_unit);
+  // A split is whole stages.
+  const int64_t split_depth =
+      round_up(ceil_div(depth, schedule.splits), std::max<int64_t>(schedule.block_depth, 1));
   const int64_t splits = ceil_div(depth, split_depth);
   if (splits == 1) return add_sums(recipe, product, schedule, whole, depth);
 

@@ -14,11 +14,20 @@ struct ProductSize {
   int64_t depth = 1;
 };
 
+/// Way::cost of a kernel that only moves so many floats.
+double kernel_cost(const Hardware& hardware, int64_t floats);
 Way product_way(const Hardware& hardware, const ProductSize& size);
 
-inline int64_t panel_width(const Schedule& schedule) {
+/// Of the output that a group makes.
+inline int64_t block_height(const Schedule& schedule) {
+  return schedule.group_rows * schedule.tile_rows;
+}
+inline int64_t block_width(const Schedule& schedule) {
   return schedule.group_columns * schedule.tile_columns;
 }
+
+/// How the recipe's schedule wants a right side of so many columns to be packed.
+int64_t panel_width(const Recipe& recipe, int64_t columns);
 
 struct Product {
   /// Matrices as in `finish`. With a window: the batch, images, lines, pixels and channels.

@@ -1,6 +1,7 @@
-// The schedules of a product. The guesses keep the panels' width apart from the number of rows, so
-// that every batch shares one packed form of the weights.
+// The schedules of a product.
 #include <algorithm>
+#include <array>
+#include <limits>
 
 #include "base/arithmetic.h"
 #include "devices/opencl/product.h"
@@ -12,7 +13,8 @@ namespace {
 constexpr int64_t shortest_split = 32;
 
 /// One work-item at a time has a core to itself, and its tile fills the vector registers: 6 x 2 of
-/// 16, or 6 x 4 of the 32 that come with 16 lanes.
+/// 16, or 6 x 4 of the 32 that come with 16 lanes. Its width is apart from the number of rows, so
+/// that every batch shares one packed form of the weights.
 Schedule guess_for_cores(const Hardware& hardware, const ProductSize& size) {
   constexpr int64_t tile_rows = 6;
   const int64_t vector = power_near(size.columns, hardware.lanes);
@@ -24,74 +26,129 @@ Schedule guess_for_cores(const Hardware& hardware, const ProductSize& size) {
           .group_rows = power_near(ceil_div(size.rows, tile_rows),
                                    std::min<int64_t>(hardware.largest_group, 16)),
           .group_columns = 1,
+          .group_depth = 1,
           .splits = 1};
-}
-
-/// Groups of 256 stage 16 terms of a block 64 columns wide. Each load from local memory then feeds
-/// at least two multiplications, and several groups fit in a compute unit.
-Schedule guess_for_lanes(const Hardware& hardware, const ProductSize& size) {
-  const int64_t group = power_near(256, hardware.largest_group);
-  const int64_t width = power_near(size.columns, std::min<int64_t>(group, 64));
-  const int64_t ample_groups = 2 * hardware.compute_units;
-  const auto groups = [&](int64_t block_rows) {
-    return size.matrices * ceil_div(size.rows, block_rows) * ceil_div(size.columns, width);
-  };
-  // With so few rows, nothing that is loaded is used again, and staging would not pay.
-  Schedule guess{.tile_rows = size.rows,
-                 .tile_columns = 1,
-                 .vector = 1,
-                 .group_rows = 1,
-                 .group_columns = width};
-  if (size.rows > 4) {
-    guess.vector = guess.tile_columns = std::min<int64_t>(width, 4);
-    guess.group_columns = width / guess.vector;
-    guess.tile_rows = groups(128) >= ample_groups && size.rows >= 128 ? 8 : 4;
-    guess.group_rows = power_near(ceil_div(size.rows, guess.tile_rows),
-                                  std::min<int64_t>(group / guess.group_columns, 32));
-    guess.block_depth = std::max<int64_t>(power_near(size.depth, 16), 4);
-  }
-  guess.splits = power_near(ample_groups / groups(guess.group_rows * guess.tile_rows),
-                            size.depth / (4 * shortest_split));
-  return guess;
 }
 
 bool fits(const Schedule& schedule, int64_t local_bytes) {
   // Beyond these, what a work-item holds spills from any device's registers.
   constexpr int64_t most_sums = 32;
   constexpr int64_t most_fetches = 32;
-  if (schedule.tile_columns % schedule.vector != 0) return false;
+  const bool has_layers = schedule.group_depth > 1;
+  if (schedule.tile_columns % schedule.vector != 0 ||
+      (has_layers && schedule.block_depth < schedule.group_depth)) {
+    return false;
+  }
   const int64_t vectors = schedule.tile_columns / schedule.vector;
-  const int64_t block_rows = schedule.group_rows * schedule.tile_rows;
-  const int64_t stage_floats = schedule.block_depth * (block_rows + 4 + panel_width(schedule));
-  const int64_t fetches = schedule.block_depth * (block_rows + vectors * schedule.group_columns);
+  const int64_t height = block_height(schedule);
+  const int64_t width = block_width(schedule);
+  const int64_t local_floats = schedule.block_depth * (height + 4 + width) +
+                               (has_layers ? schedule.group_depth * height * width : 0);
+  const int64_t fetches = schedule.block_depth * (height + width / schedule.vector);
+  // Drivers take a few bytes for themselves.
   return schedule.tile_rows * vectors <= most_sums * (schedule.vector == 1 ? 2 : 1) &&
-         stage_floats * static_cast<int64_t>(sizeof(float)) <= local_bytes &&
-         fetches <= most_fetches * schedule.group_rows * schedule.group_columns;
+         local_floats * int64_t{sizeof(float)} < local_bytes &&
+         fetches <= most_fetches * group_size(schedule);
+}
+
+struct Grouping {
+  int64_t tile_rows, tile_columns, group_rows, group_columns, group_depth, block_depth;
+};
+
+/// From large blocks, which load least, to small ones in deep groups, which fill a GPU with a small
+/// product. The last is only for a few rows.
+constexpr auto groupings = std::to_array<Grouping>({{8, 8, 8, 16, 1, 16},
+                                                    {4, 8, 8, 16, 1, 16},
+                                                    {8, 4, 8, 16, 1, 16},
+                                                    {4, 4, 8, 16, 2, 32},
+                                                    {4, 4, 8, 8, 4, 32},
+                                                    {4, 4, 4, 8, 4, 32},
+                                                    {4, 4, 1, 4, 64, 256}});
+
+/// Cut down to the product's size. The work-items that its columns cannot use take more rows.
+Schedule fitted(const Grouping& grouping, const ProductSize& size) {
+  constexpr int64_t most_group_rows = 32;
+  Schedule schedule{
+      .tile_rows = power_near(size.rows, grouping.tile_rows),
+      .tile_columns = power_near(size.columns, grouping.tile_columns),
+      .block_depth = std::max<int64_t>(power_near(size.depth, grouping.block_depth), 4),
+      .vector = power_near(size.columns, 4)};
+  schedule.group_columns =
+      power_near(ceil_div(size.columns, schedule.tile_columns), grouping.group_columns);
+  schedule.group_rows =
+      power_near(ceil_div(size.rows, schedule.tile_rows),
+                 std::min(grouping.group_rows * grouping.group_columns / schedule.group_columns,
+                          most_group_rows));
+  schedule.group_depth = std::min(grouping.group_depth, schedule.block_depth / 4);
+  return schedule;
+}
+
+/// For the compute unit that gets the most groups. The constants were fitted to an H100.
+double staged_cost(const Hardware& hardware, const ProductSize& size, const Schedule& schedule) {
+  constexpr double staging_a_float = 8;
+  constexpr double finishing_a_sum = 12;
+  /// What a stage waits for memory, in which other groups may work.
+  constexpr double latency = 32'000;
+  const int64_t height = block_height(schedule);
+  const int64_t width = block_width(schedule);
+  const int64_t stages = ceil_div(ceil_div(size.depth, schedule.splits), schedule.block_depth);
+  const int64_t groups =
+      size.matrices * schedule.splits * ceil_div(size.rows, height) * ceil_div(size.columns, width);
+  const int64_t partial_sums = schedule.splits * size.matrices * size.rows * size.columns;
+  const auto real = [](int64_t count) { return static_cast<double>(count); };
+  const double term = real(height * width) + staging_a_float * real(height + width);
+  const double group = real(stages * schedule.block_depth) * term +
+                       finishing_a_sum * real(height * width * schedule.group_depth);
+  return real(ceil_div(groups, hardware.compute_units)) * group + real(stages) * latency +
+         (schedule.splits > 1 ? kernel_cost(hardware, partial_sums) : 0) +
+         kernel_cost(hardware, size.matrices * size.depth * size.columns);
+}
+
+/// The cheapest of the groupings that the device can hold, at any of these splits.
+Way guess_for_lanes(const Hardware& hardware, const ProductSize& size, int64_t most_splits) {
+  Way best{.guess = guess_for_cores(hardware, size), .cost = std::numeric_limits<double>::max()};
+  for (const Grouping& grouping : groupings) {
+    if (grouping.group_rows == 1 && size.rows > grouping.tile_rows) continue;
+    Schedule schedule = fitted(grouping, size);
+    if (!fits(schedule, hardware.local_bytes) || group_size(schedule) > hardware.largest_group)
+      continue;
+    for (schedule.splits = 1; schedule.splits <= most_splits; schedule.splits *= 2) {
+      const double cost = staged_cost(hardware, size, schedule);
+      if (cost < best.cost) best = {.guess = schedule, .cost = cost};
+    }
+  }
+  return best;
 }
 
 }  // namespace
 
+double kernel_cost(const Hardware& hardware, int64_t floats) {
+  constexpr double launch = 1e6;
+  constexpr double fetching_a_float = 40;
+  return launch + fetching_a_float * static_cast<double>(ceil_div(floats, hardware.compute_units));
+}
+
 Way product_way(const Hardware& hardware, const ProductSize& size) {
-  Schedule guess = hardware.has_near_local_memory ? guess_for_lanes(hardware, size)
-                                                  : guess_for_cores(hardware, size);
-  if (!fits(guess, hardware.local_bytes)) guess.block_depth = 0;
   const int64_t most_splits =
-      std::min({size.depth / shortest_split,
-                most_elements / size.matrices / size.rows / size.columns, int64_t{256}});
-  guess.splits = power_near(guess.splits, most_splits);
+      std::clamp<int64_t>(std::min(size.depth / shortest_split,
+                                   most_elements / size.matrices / size.rows / size.columns),
+                          1, 256);
+  Way way = hardware.has_near_local_memory ? guess_for_lanes(hardware, size, most_splits)
+                                           : Way{guess_for_cores(hardware, size)};
+  way.knobs = {{&Schedule::tile_rows, {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16}},
+               {&Schedule::tile_columns, {1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128}},
+               {&Schedule::group_rows, powers_of_two(256)},
+               {&Schedule::group_columns, powers_of_two(256)},
+               {&Schedule::splits, powers_of_two(most_splits)},
+               {&Schedule::group_depth, powers_of_two(64)},
+               {&Schedule::block_depth, {0, 4, 8, 16, 32, 64, 128, 256}},
+               {&Schedule::vector, powers_of_two(16)}};
   // The panels may be mostly padding, but not so much that their offsets overflow.
-  const int64_t widest = std::max(2 * size.columns, panel_width(guess));
-  return {guess,
-          {{&Schedule::tile_rows, {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16}},
-           {&Schedule::tile_columns, {1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128}},
-           {&Schedule::group_rows, powers_of_two(256)},
-           {&Schedule::group_columns, powers_of_two(256)},
-           {&Schedule::splits, powers_of_two(most_splits)},
-           {&Schedule::block_depth, {0, 4, 8, 16, 32}},
-           {&Schedule::vector, powers_of_two(16)}},
-          [widest, local_bytes = hardware.local_bytes](const Schedule& schedule) {
-            return panel_width(schedule) <= widest && fits(schedule, local_bytes);
-          }};
+  const int64_t widest = std::max(2 * size.columns, block_width(way.guess));
+  way.allows = [widest, local_bytes = hardware.local_bytes](const Schedule& schedule) {
+    return block_width(schedule) <= widest && fits(schedule, local_bytes);
+  };
+  return way;
 }
 
 }  // namespace keener::opencl

@@ -22,7 +22,9 @@ bool means_loss(cl_int status) {
 }  // namespace
 
 CommandQueue::CommandQueue(Machine machine)
-    : machine_(std::move(machine)), plain_(machine_.context->open_queue()) {}
+    : machine_(std::move(machine)),
+      plain_(machine_.context->open_queue()),
+      staging_(machine_.context, machine_.host_threads) {}
 
 std::shared_ptr<void> CommandQueue::allocate(std::size_t bytes) {
   return machine_.context->allocate(bytes);
@@ -34,13 +36,33 @@ void CommandQueue::enqueued(cl_int status, std::string_view action) {
   if (is_timing_) events_.emplace_back(event_);
 }
 
+void CommandQueue::flush() {
+  const cl_int status = library().clFlush(current());
+  if (means_loss(status)) machine_.context->fail_as_lost(status);
+  check(status, "start the run");
+}
+
+void CommandQueue::write(const void* source, DeviceAddress target, std::size_t bytes) {
+  enqueued(
+      library().clEnqueueWriteBuffer(current(), handle_of(target), CL_FALSE, target.byte_offset,
+                                     bytes, source, 0, nullptr, next_event()),
+      "send data");
+}
+
 void CommandQueue::upload(const void* source, DeviceAddress target, DataType type, int64_t count) {
   const std::size_t bytes = count * size_of(type);
   const DeviceAddress landing = machine_.narrows(type) ? DeviceAddress{spare(0, bytes)} : target;
-  enqueued(
-      library().clEnqueueWriteBuffer(current(), handle_of(landing), CL_FALSE, landing.byte_offset,
-                                     bytes, source, 0, nullptr, next_event()),
-      "send data");
+  if (std::byte* const staged = staging_.take(bytes)) {
+    for (std::size_t done = 0; done < bytes; done += Staging::piece_bytes) {
+      const std::size_t piece = std::min(Staging::piece_bytes, bytes - done);
+      staging_.copy(static_cast<const std::byte*>(source) + done, staged + done, piece);
+      write(staged + done, {landing.buffer, landing.byte_offset + static_cast<int64_t>(done)},
+            piece);
+      flush();
+    }
+  } else {
+    write(source, landing, bytes);
+  }
   if (machine_.narrows(type)) convert(landing, target, count, true);
 }
 
@@ -48,9 +70,12 @@ void CommandQueue::download(DeviceAddress source, void* target, DataType type, i
   const std::size_t bytes = count * size_of(type);
   const DeviceAddress ready = machine_.narrows(type) ? DeviceAddress{spare(0, bytes)} : source;
   if (machine_.narrows(type)) convert(source, ready, count, false);
-  enqueued(library().clEnqueueReadBuffer(current(), handle_of(ready), CL_FALSE, ready.byte_offset,
-                                         bytes, target, 0, nullptr, next_event()),
-           "fetch data");
+  void* const staged = staging_.take(bytes);
+  if (staged != nullptr) deliveries_.push_back({staged, target, bytes});
+  enqueued(
+      library().clEnqueueReadBuffer(current(), handle_of(ready), CL_FALSE, ready.byte_offset, bytes,
+                                    staged != nullptr ? staged : target, 0, nullptr, next_event()),
+      "fetch data");
 }
 
 void CommandQueue::convert(DeviceAddress source, DeviceAddress target, int64_t count,
@@ -77,8 +102,8 @@ std::vector<Argument>& CommandQueue::new_arguments() {
   return arguments_;
 }
 
-void CommandQueue::launch(Kernel& kernel, WorkSizes sizes) {
-  enqueued(kernel.enqueue(current(), arguments_, sizes, next_event()), "start a kernel");
+void CommandQueue::launch(Kernel& kernel, WorkSizes sizes, Starts starts) {
+  enqueued(kernel.enqueue(current(), arguments_, sizes, next_event(), starts), "start a kernel");
 }
 
 cl_mem CommandQueue::spare(std::size_t index, std::size_t bytes) {
@@ -112,6 +137,9 @@ std::optional<Queue::Fault> CommandQueue::wait() {
     machine_.context->fail_as_lost(status);
   }
   check(status, "finish the run");
+  for (const auto& [staged, target, bytes] : deliveries_) staging_.copy(staged, target, bytes);
+  deliveries_.clear();
+  staging_.release();
   const Step* const culprit = faulty_ != no_fault ? watched_.at(faulty_) : nullptr;
   watched_.clear();
   if (culprit == nullptr) return std::nullopt;
@@ -120,9 +148,7 @@ std::optional<Queue::Fault> CommandQueue::wait() {
 
 void CommandQueue::submit() {
   watched_.clear();
-  const cl_int status = library().clFlush(current());
-  if (means_loss(status)) machine_.context->fail_as_lost(status);
-  check(status, "start the run");
+  flush();
 }
 
 void CommandQueue::abandon() noexcept {
@@ -132,6 +158,8 @@ void CommandQueue::abandon() noexcept {
     // This is a forked child, which has enqueued nothing.
   }
   watched_.clear();
+  deliveries_.clear();
+  staging_.release();
   events_.clear();
   is_timing_ = false;
 }

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "devices/opencl/machine.h"
+#include "devices/opencl/staging.h"
 #include "runtime/device_memory.h"
 
 namespace keener::opencl {
@@ -22,7 +23,7 @@ class CommandQueue : public Queue {
 
   /// An empty list, whose memory is reused, for the arguments of the next `launch`.
   std::vector<Argument>& new_arguments();
-  void launch(Kernel& kernel, WorkSizes sizes);
+  void launch(Kernel& kernel, WorkSizes sizes, Starts starts = Starts::anywhere);
 
   /// One of the buffers in which a step keeps what passes between its kernels.
   cl_mem spare(std::size_t index, std::size_t bytes);
@@ -35,10 +36,19 @@ class CommandQueue : public Queue {
     std::size_t bytes = 0;
   };
 
+  /// What the device has put in staged memory by the end of `wait`, and where it is to go.
+  struct Delivery {
+    const void* staged;
+    void* target;
+    std::size_t bytes;
+  };
+
   [[nodiscard]] cl_command_queue current() const { return (is_timing_ ? timed_ : plain_).get(); }
   /// Where the command that is enqueued next should leave its event; null if none is wanted.
   cl_event* next_event() { return is_timing_ ? &event_ : nullptr; }
   void enqueued(cl_int status, std::string_view action);
+  void flush();
+  void write(const void* source, DeviceAddress target, std::size_t bytes);
   void convert(DeviceAddress source, DeviceAddress target, int64_t count, bool narrows);
 
   Machine machine_;
@@ -49,6 +59,8 @@ class CommandQueue : public Queue {
   std::vector<Owned<cl_event>> events_;
   std::vector<Argument> arguments_;
   std::vector<Spare> spares_;
+  Staging staging_;
+  std::vector<Delivery> deliveries_;
   std::shared_ptr<Kernel> narrow_;
   std::shared_ptr<Kernel> widen_;
   /// It holds the least position in `watched_` of a step that has found a fault.

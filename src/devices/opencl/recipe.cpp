@@ -18,15 +18,19 @@ class Recipe::LaunchStep : public Step {
     auto& queue = dynamic_cast<CommandQueue&>(*context.queue);
     for (const Launch& launch : launches_) {
       std::vector<Argument>& arguments = queue.new_arguments();
+      bool is_aligned = launch.gains_from_alignment;
       for (const Array& array : launch.arrays) {
         const DeviceAddress start = start_of(array, context, queue);
         arguments.emplace_back(static_cast<cl_mem>(start.buffer));
         if (!launch.count) continue;
-        arguments.emplace_back(static_cast<cl_ulong>(start.byte_offset + array.byte_offset));
+        const int64_t distance = start.byte_offset + array.byte_offset;
+        arguments.emplace_back(static_cast<cl_ulong>(distance));
+        is_aligned = is_aligned && distance % widest_access == 0;
       }
       if (launch.checks_indices) queue.watch(*this);
       if (launch.count) arguments.emplace_back(*launch.count);
-      queue.launch(*launch.kernel, {launch.global_size, launch.local_size});
+      queue.launch(*launch.kernel, {launch.global_size, launch.local_size},
+                   is_aligned ? Starts::aligned : Starts::anywhere);
     }
   }
 
@@ -86,7 +90,8 @@ void Recipe::add(const KernelCall& call, int64_t groups, int64_t count) {
                        {static_cast<std::size_t>(groups * call.group_size())},
                        {static_cast<std::size_t>(call.group_size())},
                        static_cast<cl_int>(count),
-                       call.checks_indices});
+                       call.checks_indices,
+                       hardware().has_near_local_memory && call.vector() > 1});
 }
 
 void Recipe::add_custom(KernelSource source, std::vector<Array> arrays,

@@ -97,6 +97,8 @@ class Recipe {
     /// Nothing for a user's kernel.
     std::optional<cl_int> count;
     bool checks_indices = false;
+    /// Where its arrays start is known only in a run, which takes the program that suits them.
+    bool gains_from_alignment = false;
   };
 
   Constants constants_;

@@ -45,7 +45,7 @@ Way Rows::way(const Hardware& hardware) const {
 }
 
 KernelCall Rows::start(std::string_view kernel, const Schedule& schedule) const {
-  KernelCall call(kernel, schedule.vector, schedule.group_rows * schedule.group_columns);
+  KernelCall call(kernel, schedule.vector, group_size(schedule));
   call.use("rows")
       .define("COLUMNS", columns())
       .define("GROUP_ROWS", schedule.group_rows)

@@ -20,7 +20,7 @@ bool is_addressable(const Layout& layout);
 void require_countable(int64_t elements);
 [[noreturn]] void fail_as_unaddressable();
 
-/// The text of kernels/NAME.cl. The build writes this function.
+/// The text of kernels/NAME.cl. embedded.cpp lists the names.
 std::string_view embedded_file(std::string_view name);
 
 /// An exact expression for any float.

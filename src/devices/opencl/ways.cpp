@@ -13,9 +13,7 @@ bool follows(const Way& way, const Hardware& hardware, const Schedule& schedule)
     if (!std::ranges::binary_search(values, schedule.*field)) return false;
     rest.*field = way.guess.*field;
   }
-  const int64_t group =
-      std::max<int64_t>(schedule.group_rows, 1) * std::max<int64_t>(schedule.group_columns, 1);
-  return rest == way.guess && group <= hardware.largest_group &&
+  return rest == way.guess && group_size(schedule) <= hardware.largest_group &&
          (!way.allows || way.allows(schedule));
 }
 
@@ -35,6 +33,11 @@ std::vector<Schedule> turns(const Way& way, const Schedule& present, int64_t Sch
 }
 
 }  // namespace
+
+int64_t group_size(const Schedule& schedule) {
+  const auto used = [](int64_t size) { return std::max<int64_t>(size, 1); };
+  return used(schedule.group_rows) * used(schedule.group_columns) * used(schedule.group_depth);
+}
 
 std::vector<int64_t> powers_of_two(int64_t most) {
   std::vector<int64_t> powers{1};

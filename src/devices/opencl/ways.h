@@ -23,7 +23,12 @@ struct Way {
   std::vector<Knob> knobs;
   /// What the knobs must obey together, beyond the size of a group. May be empty.
   std::function<bool(const Schedule&)> allows;
+  /// About how long the guess takes on a GPU, in multiply-adds of one compute unit. 0 if unknown.
+  double cost = 0;
 };
+
+/// The work-items in a group.
+int64_t group_size(const Schedule& schedule);
 
 /// The powers of two from 1 up to `most`.
 std::vector<int64_t> powers_of_two(int64_t most);

@@ -104,6 +104,10 @@ std::vector<Way> winograd_ways(const Workload& workload, const Machine& machine)
     if (matrices * rows * std::max(columns, depth) > most_elements / 2) continue;
     Way way = product_way(machine.hardware(), tiles.size);
     way.guess.algorithm = algorithm;
+    if (way.cost > 0) {
+      way.cost += kernel_cost(machine.hardware(), matrices * rows * depth) +
+                  kernel_cost(machine.hardware(), matrices * rows * columns);
+    }
     ways.insert(tiles.are_plenty() ? ways.begin() : ways.end(), std::move(way));
   }
   return ways;
@@ -127,7 +131,7 @@ void add_winograd(Recipe& recipe, const Layout& filters) {
   pass_images(first, "input", input.as(as_pixels(input.layout)));
   add_for_each_vector(recipe, first.pass("points", points.array), rows, depth);
 
-  const int64_t width = panel_width(recipe.schedule);
+  const int64_t width = panel_width(recipe, columns);
   const Panels weights = pack_transformed(
       recipe, filters_input, {Layout::dense({matrices, depth, columns}), 1, width},
       {.source = filters, .panel_width = width, .winograd_side = tiles.side},

@@ -48,6 +48,27 @@ TEST(OpenClGraphs, MasksAndIndicesStayOnTheDevice) {
   expect_right_and_all_on_device(g);
 }
 
+TEST(OpenClGraphs, AttentionCountsKeysThatComeAfterManyMaskedOnes) {
+  constexpr int64_t keys = 150;
+  Reals mask(keys, -std::numeric_limits<float>::infinity());
+  std::fill(mask.end() - 10, mask.end(), 0);
+  GraphBuilder g;
+  g.output(op("ScaledAttention", {g.input({2, 3, 8}), g.input({2, 8, keys}), g.input({2, keys, 6}),
+                                  g.input_like(list_of(mask))}));
+  EXPECT_TRUE(runs_right_on_opencl(g));
+}
+
+TEST(OpenClGraphs, SlicesThatStartBetweenVectorsAreRead) {
+  for (const int64_t first : {0, 1, 2, 4}) {
+    GraphBuilder g;
+    const Term rows =
+        op("Slice", {g.input({9, 24}), g.constant(list_of(Integers{first})),
+                     g.constant(list_of(Integers{first + 16})), g.constant(list_of(Integers{1}))});
+    g.output(op("MatMul", {rows, g.weights({16, 8})}));
+    EXPECT_TRUE(runs_right_on_opencl(g)) << first;
+  }
+}
+
 TEST(OpenClGraphs, CastsSaturateAsOnTheCpu) {
   GraphBuilder g;
   const Term x = g.input_like(list_of(Reals{-1e30F, -129.9F, -0.9F, 0, 255.9F, 3e9F, 1e30F, NAN}));

@@ -146,11 +146,12 @@ TEST(OpenClSchedulesFromOutside, AreRefusedUnlessLegal) {
   const Workload product{"MatMul", {}, {square, square}, {square}};
   const std::string legal =
       "direct tile_rows=4 tile_columns=4 block_depth=8 vector=4 group_rows=8 "
-      "group_columns=8 splits=2";
+      "group_columns=8 group_depth=2 splits=2";
   EXPECT_TRUE(device->accepts(product, decode_schedule(legal).value()));
   for (const std::string change :
        {"vector=8", "vector=3", "vector=0", "tile_rows=0", "splits=256", "group_rows=100000",
-        "block_rows=4", "block_depth=1", "tile_rows=16 tile_columns=64", "prefetch=1", "joins=1"}) {
+        "group_depth=16", "block_rows=4", "block_depth=1", "tile_rows=16 tile_columns=64",
+        "prefetch=1", "joins=1"}) {
     EXPECT_FALSE(device->accepts(product, decode_schedule(legal + ' ' + change).value())) << change;
   }
   EXPECT_FALSE(device->accepts(product, open_device({})->best_guess(product)));

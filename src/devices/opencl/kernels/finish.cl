@@ -4,7 +4,6 @@
 #define FINISH_PARAMETERS OUTPUT(output), INPUT(bias), INPUT(residual)
 #define FINISH_ARGUMENTS \
   output_buffer, output_start, bias_buffer, bias_start, residual_buffer, residual_start
-#define IN_MATRICES(name) (name##_batch(batch) + name##_row(row) + column * name##_column)
 
 // Oclgrind cannot follow `restrict` on a function that is inlined.
 #define ARRAY(name) global const char *name##_buffer, ulong name##_start

@@ -33,7 +33,7 @@ INLINE floatv take_in(Combining how, floatv so_far, floatv value, int column) {
   if (LANES(column, COLUMNS) < VECTOR) {
     float each[VECTOR];
     store_vector(value, each);
-    for (int i = LANES(column, COLUMNS); i < VECTOR; ++i) each[i] = NEUTRAL(how);
+    EACH_LANE if (i >= LANES(column, COLUMNS)) each[i] = NEUTRAL(how);
     value = load_vector(each);
   }
   return COMBINED(how, so_far, value);
