@@ -221,6 +221,10 @@ struct CompactProduct {
   /// The input channels that go through all the positions together: whole vectors.
   int64_t block_depth = 0;
   Upcoming upcoming;
+  /// A bit for each tile whose last line, or last column, of outputs is wanted. The last positions
+  /// along that axis serve only those, so for the other tiles they may be left as zeros.
+  unsigned whole_heights = ~0U;
+  unsigned whole_widths = ~0U;
 };
 
 /// The image that a Winograd convolution writes. Rows of the output and the residual are pixels.

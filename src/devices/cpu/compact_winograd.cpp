@@ -13,6 +13,7 @@ class CompactWinogradStep : public TiledStep {
       : TiledStep(convolution, request,
                   {request.schedule.tile_rows, request.schedule.tile_columns}),
         kernels_(*request.machine.kernels),
+        output_(convolution.output),
         depth_(convolution.input.channels),
         block_depth_(round_up(request.schedule.block_depth, kernels_.lanes)),
         position_size_(int64_t{kernels_.group_tiles} * kernels_.lanes),
@@ -60,6 +61,17 @@ class CompactWinogradStep : public TiledStep {
             .vector_stride = vector_size_};
   }
 
+  void note_cut_tiles(Range tiles, kernels::CompactProduct& product) const {
+    const TileGrid& grid = transforms().grid();
+    product.whole_heights = product.whole_widths = 0;
+    for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
+      const unsigned bit = 1U << (tile - tiles.begin);
+      if (tile % grid.per_image / grid.per_line < output_.height / grid.side)
+        product.whole_heights |= bit;
+      if (tile % grid.per_line < output_.width / grid.side) product.whole_widths |= bit;
+    }
+  }
+
   void convolve_vector(const StepContext& context, Range tiles, Range channels, const float* inputs,
                        float* products) const {
     constexpr int64_t taps = 9;
@@ -68,18 +80,21 @@ class CompactWinogradStep : public TiledStep {
     // The groups share the fetching of the next vector's filters.
     const int64_t share = filter_size / ceil_div(tiles.size(), kernels_.group_tiles);
     for_each_group(tiles, [&](int64_t group, Range own) {
-      kernels_.winograd_compact({.inputs = inputs + group * group_size_,
-                                 .filters = filters,
-                                 .products = products,
-                                 .channels = depth_,
-                                 .block_depth = block_depth_,
-                                 .upcoming = {filters + filter_size + group * share, share}});
+      kernels::CompactProduct product{.inputs = inputs + group * group_size_,
+                                      .filters = filters,
+                                      .products = products,
+                                      .channels = depth_,
+                                      .block_depth = block_depth_,
+                                      .upcoming = {filters + filter_size + group * share, share}};
+      note_cut_tiles(own, product);
+      kernels_.winograd_compact(product);
       transforms().write_output(context, own, channels, positions_at(products));
     });
   }
 
   const kernels::Kernels& kernels_;
 
+  Images output_;
   int64_t depth_;
   int64_t block_depth_;
 

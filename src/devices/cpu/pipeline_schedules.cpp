@@ -76,11 +76,13 @@ bool accepts(const Workload& pipeline, const Machine& machine, const Schedule& s
          (schedule.block_columns == 0 || can_slice(pipeline, schedule.links));
 }
 
-/// In a link the blocks hardly matter, since the bands have taken their place.
-bool differs_in_registers(const Schedule& one, const Schedule& other) {
+/// In a link the blocks hardly matter, since the bands have taken their place. Winograd's tiles are
+/// the exception: they share the cache with the lines between the links.
+bool differs_as_a_link(const Schedule& one, const Schedule& other) {
   return one.algorithm != other.algorithm || one.tile_columns != other.tile_columns ||
          one.prefetch != other.prefetch ||
-         (one.tile_columns == 0 && one.tile_rows != other.tile_rows);
+         (one.tile_columns == 0 && one.tile_rows != other.tile_rows) ||
+         (one.algorithm == Algorithm::winograd4 && one.block_rows < other.block_rows);
 }
 
 /// Pairs pay on some CPUs and not on others, so they are tried in all the plain products at once.
@@ -115,7 +117,7 @@ std::vector<Schedule> neighbours(const Workload& pipeline, const Machine& machin
     const Workload& link = pipeline.links[i];
     for (const Schedule& own :
          implementation_of(link).neighbours(link, machine, present.links[i])) {
-      if (differs_in_registers(own, present.links[i])) found.emplace_back(present).links[i] = own;
+      if (differs_as_a_link(own, present.links[i])) found.emplace_back(present).links[i] = own;
     }
   }
   std::erase_if(found, [&](const Schedule& schedule) {

@@ -22,7 +22,10 @@ class WinogradStep : public TiledStep {
         weights_(
             request.weights.winograd(request.constants[weights_input],
                                      {convolution.weights, tiling_.panel_width, kernels_.lanes},
-                                     request.schedule.algorithm)) {}
+                                     request.schedule.algorithm)),
+        fetches_input_(
+            !request.workload.inputs[0].is_piped &&
+            stays_cached(request.machine, positions_ * depth_ * convolution.output.channels / 2)) {}
 
   [[nodiscard]] std::size_t scratch_bytes() const override {
     const int64_t balances = weights_.pairing ? balance_floats(most_tiles()) : 0;
@@ -52,7 +55,9 @@ class WinogradStep : public TiledStep {
     float* products = scratch + positions_ * input_stride_;
     for (int64_t first = columns.begin; first < columns.end; first += tiling_.panel_width) {
       const Range panel{first, std::min(first + tiling_.panel_width, columns.end)};
-      multiply(scratch, tiles, panel, products);
+      const bool fetches = fetches_input_ && first == 0;
+      multiply(scratch, tiles, panel, products,
+               fetches ? transforms().input_after(context, tiles) : kernels::Upcoming());
       transforms().write_output(context, tiles, panel,
                                 {.positions = products,
                                  .position_stride = product_stride_,
@@ -60,7 +65,8 @@ class WinogradStep : public TiledStep {
     }
   }
 
-  void multiply(float* scratch, Range tiles, Range panel, float* products) const {
+  void multiply(float* scratch, Range tiles, Range panel, float* products,
+                kernels::Upcoming upcoming) const {
     kernels_.multiply({
         .left = {.data = scratch,
                  .pixel_stride = input_row_,
@@ -72,6 +78,7 @@ class WinogradStep : public TiledStep {
         .tiling = tiling_,
         .stack = {positions_, input_stride_, product_stride_,
                   weights_.pairing ? weights_.pairing->balance_stride() : 0},
+        .upcoming = upcoming,
         .column_balances = weights_.balances_from(panel.begin),
     });
   }
@@ -86,6 +93,8 @@ class WinogradStep : public TiledStep {
   int64_t input_stride_;
   int64_t product_stride_;
   PackedWeights::Right weights_;
+  /// In place of the weights, which are in the cache.
+  bool fetches_input_;
 };
 
 }  // namespace

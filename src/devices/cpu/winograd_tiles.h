@@ -46,6 +46,18 @@ class TileTransforms {
     });
   }
 
+  /// About the input that as many tiles again will be the first to read. Those in part of a line
+  /// have their share of the next line's.
+  [[nodiscard]] kernels::Upcoming input_after(const StepContext& context, Range tiles) const {
+    const Images& input = convolution_.input;
+    const int64_t tile_floats = grid_.side * input.line_stride / grid_.per_line;
+    const int64_t first = tiles.begin % grid_.per_image + std::max(tiles.size(), grid_.per_line);
+    const int64_t start = input.at(tiles.begin / grid_.per_image, 1) + first * tile_floats;
+    const int64_t count =
+        std::min(tiles.size() * tile_floats, input.at(input.count - 1, input.height) - start);
+    return count > 0 ? kernels::Upcoming{context.input(0) + start, count} : kernels::Upcoming();
+  }
+
   void write_output(const StepContext& context, Range tiles, Range channels,
                     kernels::WinogradTiles where) const {
     const Images& output = convolution_.output;
