@@ -55,6 +55,20 @@ template <typename Visit>
   });
 }
 
+[[gnu::flatten]] void rows_to_word_cells(ByteInput input, uint32_t* cells, int64_t stride,
+                                         Extent extent) {
+  const Decoder decoder(input.coding);
+  for (int64_t row = 0; row < extent.rows; row += 2, cells += stride) {
+    const uint8_t* source = input.data + row * input.stride;
+    for_each_vector(extent.columns, [&](int64_t column, auto part) {
+      const Bits second =
+          row + 1 < extent.rows ? decoder.centred(source + input.stride + column, part) : Bits{};
+      store_cells(cells + column,
+                  (decoder.centred(source + column, part) & 0xffffU) | second << 16);
+    });
+  }
+}
+
 [[gnu::flatten]] void planes_to_levels(ByteInput input, uint8_t* cells, Extent extent) {
   const Decoder decoder(input.coding);
   for_each_vector(extent.columns, [&](int64_t column, auto part) {

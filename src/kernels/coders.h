@@ -91,6 +91,19 @@ class Encoder {
     for (int i = 0; i < count; ++i) encode(target + i * lanes, values[i], part);
   }
 
+#ifdef KEENER_HAS_PACKING
+  /// Whether saturating to an unsigned byte is all that it does, as after most Relus.
+  [[nodiscard]] bool only_saturates() const {
+    return zero_ == 0 && lowest_ == 0 && low_ < 0.5F && high_ > 254.5F;
+  }
+  /// For such an encoder, and values below 2^31.
+  template <int count>
+  static void saturate_only(uint8_t* target, const Vec (&values)[count]) {
+    store_quarters<count>(target, pack_words(round_to_words(values[0], values[1 % count]),
+                                             round_to_words(values[2 % count], values[3 % count])));
+  }
+#endif
+
  private:
 #ifdef KEENER_HAS_PACKING
   /// It takes half the instructions to narrow them together, and to finish with their bytes.
@@ -99,8 +112,10 @@ class Encoder {
     using Bytes = uint8_t __attribute__((vector_size(sizeof(Bits))));
     const auto capped = [&](int i) { return minimum(splat(high_), values[i % count]); };
     const int zero_level = zero_ - lowest_;
-    const Bytes levels = __builtin_bit_cast(
-        Bytes, pack_levels({capped(0), capped(1), capped(2), capped(3)}, zero_level));
+    const auto words = [&](int i) {
+      return raise_words(round_to_words(capped(i), capped(i + 1)), zero_level);
+    };
+    const Bytes levels = __builtin_bit_cast(Bytes, pack_words(words(0), words(2)));
     const Bytes least =
         static_cast<uint8_t>(static_cast<int>(low_ + rounder - rounder) + zero_level) - Bytes{};
     const Bytes bytes = (levels > least ? levels : least) ^ static_cast<uint8_t>(lowest_);

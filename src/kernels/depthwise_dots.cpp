@@ -8,7 +8,33 @@ namespace {
 
 constexpr uint32_t each_byte = 0x01010101;
 
-template <int kernel, int stride>
+/// Within each 16 bytes, where it takes one instruction: the elements of `size` bytes from one half
+/// of `even`, each followed by that of `odd`.
+template <int size, int half, int... byte>
+Bits zip(Bits even, Bits odd, std::integer_sequence<int, byte...> /*bytes*/) {
+  using Bytes = uint8_t __attribute__((vector_size(sizeof(Bits))));
+  return __builtin_bit_cast(
+      Bits, __builtin_shufflevector(__builtin_bit_cast(Bytes, even), __builtin_bit_cast(Bytes, odd),
+                                    (byte / 16 * 16 + half * 8 + byte % 16 / (2 * size) * size +
+                                     byte % size + byte / size % 2 * sizeof(Bits))...));
+}
+
+template <int size, int half>
+Bits zip(Bits even, Bits odd) {
+  return zip<size, half>(even, odd, std::make_integer_sequence<int, sizeof(Bits)>{});
+}
+
+/// The bytes of four vectors of channels, in the order that two rounds of `zip` undo.
+template <int... lane>
+Bits load_for_zipping(const uint8_t* source, std::integer_sequence<int, lane...> /*lanes*/) {
+  Bits bytes;
+  __builtin_memcpy(&bytes, source, sizeof(bytes));
+  return __builtin_shufflevector(bytes, bytes, (lane % 4 * (lanes / 4) + lane / 4)...);
+}
+
+/// `vectors` of channels slide together: 1, or 4 for a 3x3 filter. Four take less than half the
+/// instructions each to put together.
+template <int kernel, int stride, int vectors>
 class Slider {
  public:
   explicit Slider(const DepthwiseDots& problem)
@@ -29,14 +55,16 @@ class Slider {
   template <typename Part>
   void slide(int64_t channel, Part part) const {
     Column weights[kernel];
-    Bits start{};
+    Bits start[vectors]{};
+    for_each_weight([&](int tap, int cell, int vector) {
+      Bits& weight = weights[tap].cell[cell][vector];
+      weight = load_cells(problem_.weights + (cell * kernel + tap) * problem_.tap_stride + channel +
+                          vector * lanes) &
+               kept_[cell];
+      start[vector] = dot_bytes(start[vector], padding_ - Bits{}, weight);
+    });
     KEENER_UNROLL
-    for (int i = 0; i < cells * kernel; ++i) {
-      Bits& weight = weights[i % kernel].cell[i / kernel];
-      weight = load_cells(problem_.weights + i * problem_.tap_stride + channel) & kept_[i / kernel];
-      start = dot_bytes(start, padding_ - Bits{}, weight);
-    }
-    start = -start;  // so that a window of zero points sums to nothing
+    for (Bits& sum : start) sum = -sum;  // so that a window of zero points sums to nothing
 
     const int64_t width = problem_.geometry.width;
     const int64_t step = problem_.geometry.input.stride;
@@ -58,13 +86,14 @@ class Slider {
     for (int64_t left = problem_.geometry.extent.rows; left > 0; --left, target += sums_stride) {
       KEENER_UNROLL
       for (int tap = 0; tap < stride; ++tap) advance();
-      Bits sum = start;
+      Bits sums[vectors];
+      for_each_weight([&](int tap, int cell, int vector) {
+        sums[vector] = dot_bytes(tap == 0 && cell == 0 ? start[vector] : sums[vector],
+                                 window[tap].cell[cell][vector], weights[tap].cell[cell][vector]);
+      });
       KEENER_UNROLL
-      for (int i = 0; i < cells * kernel; ++i) {
-        sum = dot_bytes(sum, window[i % kernel].cell[i / kernel],
-                        weights[i % kernel].cell[i / kernel]);
-      }
-      store_cells(target, sum);
+      for (int vector = 0; vector < vectors; ++vector)
+        store_cells(target + vector * lanes, sums[vector]);
     }
   }
 
@@ -72,24 +101,46 @@ class Slider {
   static constexpr int cells = (kernel + 3) / 4;
 
   struct Column {
-    Bits cell[cells];
+    Bits cell[cells][vectors];
   };
+
+  template <typename Visit>
+  static void for_each_weight(const Visit& visit) {
+    KEENER_UNROLL
+    for (int i = 0; i < cells * kernel * vectors; ++i)
+      visit(i / vectors % kernel, i / vectors / kernel, i % vectors);
+  }
 
   [[nodiscard]] Column pad() const {
     Column column;
     KEENER_UNROLL
-    for (Bits& cell : column.cell) cell = padding_ - Bits{};
+    for (int i = 0; i < cells * vectors; ++i)
+      column.cell[i / vectors][i % vectors] = padding_ - Bits{};
     return column;
   }
 
   template <typename Part>
   [[nodiscard]] Column column_at(int64_t offset, Part part) const {
     Column column;
-    KEENER_UNROLL
-    for (int row = 0; row < kernel; ++row) {
-      const Bits bytes = load_bytes(rows_[row] + offset, part);
-      Bits& cell = column.cell[row / 4];
-      cell = row % 4 == 0 ? bytes ^ flip_ : cell ^ bytes << row % 4 * 8;
+    if constexpr (vectors == 1) {
+      KEENER_UNROLL
+      for (int row = 0; row < kernel; ++row) {
+        const Bits bytes = load_bytes(rows_[row] + offset, part);
+        Bits& cell = column.cell[row / 4][0];
+        cell = row % 4 == 0 ? bytes ^ flip_ : cell ^ bytes << row % 4 * 8;
+      }
+    } else {
+      const auto row = [&](int index) {
+        return load_for_zipping(rows_[index] + offset, LaneIndices{}) ^ flip_;
+      };
+      const Bits top = row(0);
+      const Bits middle = row(1);
+      const Bits bottom = row(2);
+      // A cell's last byte meets a zero.
+      const Bits upper[] = {zip<1, 0>(top, middle), zip<1, 1>(top, middle)};
+      const Bits lower[] = {zip<1, 0>(bottom, bottom), zip<1, 1>(bottom, bottom)};
+      column = {{{zip<2, 0>(upper[0], lower[0]), zip<2, 1>(upper[0], lower[0]),
+                  zip<2, 0>(upper[1], lower[1]), zip<2, 1>(upper[1], lower[1])}}};
     }
     return column;
   }
@@ -103,9 +154,16 @@ class Slider {
 
 template <int kernel, int stride>
 [[gnu::flatten]] void slide_all(const DepthwiseDots& problem) {
-  const Slider<kernel, stride> slider(problem);
-  for_each_vector(problem.geometry.extent.columns,
-                  [&](int64_t channel, auto part) { slider.slide(channel, part); });
+  const int64_t channels = problem.geometry.extent.columns;
+  int64_t done = 0;
+  if constexpr (kernel == 3 && registers >= 32) {
+    constexpr int vectors = 4;
+    const Slider<kernel, stride, vectors> wide(problem);
+    for (; done + vectors * lanes <= channels; done += vectors * lanes) wide.slide(done, Whole{});
+  }
+  const Slider<kernel, stride, 1> slider(problem);
+  for_each_vector(channels - done,
+                  [&](int64_t channel, auto part) { slider.slide(done + channel, part); });
 }
 
 }  // namespace

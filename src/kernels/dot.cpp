@@ -77,6 +77,7 @@ template <Dot dot, int rows, int vectors>
             in_register(dot(sums[i], splat_cell(inputs[i / vectors] + at), panel_row[i % vectors]));
       }
     } while ((at += cell_bytes) != end);
+    weights += product.skipped_cells * vectors * lanes;
   } while (++run != product.run_count);
 
   for_each_sum<rows, vectors>(progress, [&](int i, uint32_t* at) { store_cells(at, sums[i]); });

@@ -56,6 +56,7 @@ void quantize(Input input, ByteOutput output, Extent extent);
 void dequantize(ByteInput input, Output output, Extent extent);
 void to_levels(ByteInput input, CellRows output, Extent extent);
 void to_words(ByteInput input, CellRows output, Extent extent);
+void rows_to_word_cells(ByteInput input, uint32_t* cells, int64_t stride, Extent extent);
 void planes_to_levels(ByteInput input, uint8_t* cells, Extent extent);
 void finish_sums(const SumsFinish& problem);
 void max_pool_bytes(const ByteLine& line, ByteOutput output);

@@ -31,11 +31,30 @@ class ByteSink {
 
   void fetch(int64_t row, int64_t column) const { fetch_byte(data_, row * stride_ + column); }
 
- private:
+ protected:
   uint8_t* data_;
   int64_t stride_;
   Encoder encoder_;
 };
+
+#ifdef KEENER_HAS_PACKING
+/// The same in two thirds of the time, for a problem that `only_saturates`.
+class SaturatingSink : public ByteSink {
+ public:
+  using ByteSink::ByteSink;
+
+  [[nodiscard]] bool suits_coding() const { return encoder_.only_saturates(); }
+
+  template <int count>
+  void put(const Vec (&values)[count], int64_t row, int64_t column, Whole /*all*/) const {
+    Encoder::saturate_only(data_ + row * stride_ + column, values);
+  }
+  template <int count>
+  void put(const Vec (&values)[count], int64_t row, int64_t column, Tail part) const {
+    ByteSink::put(values, row, column, part);
+  }
+};
+#endif
 
 /// Where floats go: to the output, or back in place of their sums on their way to being bytes.
 Output floats_of(const SumsFinish& problem) {
@@ -79,6 +98,8 @@ template <typename Sink, bool are_floats, bool has_extras, int count, typename P
     KEENER_UNROLL
     for (int i = 0; i < count; ++i) visit(i, i * int64_t{lanes});
   };
+  // Converting takes the adders, so the bias goes through the multipliers. It rounds the same.
+  const Vec one = in_register(splat(1));
   Vec scales[count];
   Vec biases[count];
   for_each([&](int i, int64_t at) {
@@ -90,7 +111,7 @@ template <typename Sink, bool are_floats, bool has_extras, int count, typename P
     for_each([&](int i, int64_t at) {
       const Vec stored = load(sums.data + row * sums.stride + at);
       const Vec sum = are_floats ? stored : to_floats(__builtin_bit_cast(Bits, stored));
-      values[i] = sum * scales[i] + biases[i];
+      values[i] = multiply_add(sum * scales[i], one, biases[i]);
     });
     if (has_extras && rounds) {
       for_each([&](int i, int64_t /*at*/) {
@@ -144,6 +165,11 @@ void finish_into(const SumsFinish& problem) {
 void finish_sums(const SumsFinish& problem) {
   const ByteOutput& bytes = problem.byte_output;
   if (bytes.data != nullptr && bytes.coding.scale == 1 && !finishes_late(problem.finish)) {
+#ifdef KEENER_HAS_PACKING
+    if (problem.fits_integers && SaturatingSink(problem).suits_coding()) {
+      return finish_into<SaturatingSink>(problem);
+    }
+#endif
     return finish_into<ByteSink>(problem);
   }
   finish_into<FloatSink>(problem);

@@ -69,6 +69,9 @@ struct Kernels {
   /// For the dot products: unsigned bytes, with signed ones raised by 128; or words, less the zero.
   void (*to_levels)(ByteInput, CellRows, Extent);
   void (*to_words)(ByteInput, CellRows, Extent);
+  /// As to_words, from each two rows to a row of whole vectors of cells. An odd one pairs with
+  /// zeros.
+  void (*rows_to_word_cells)(ByteInput, uint32_t* cells, int64_t stride, Extent);
   /// As to_levels, from up to four planes, which are the input's rows, to a cell for each column.
   void (*planes_to_levels)(ByteInput, uint8_t* cells, Extent);
   void (*finish_sums)(const SumsFinish&);

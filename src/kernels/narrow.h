@@ -33,6 +33,10 @@ struct CellRows {
 
 inline constexpr int64_t cell_slack = 64;
 
+/// The columns of the widest panel on any set, and a `start` for that.
+inline constexpr int64_t widest_panel = 64;
+inline constexpr uint32_t no_sums[widest_panel]{};
+
 /// sums = start + inputs x weights, for one panel. A row's inputs are `run_count` runs of
 /// `run_cells`, and offsets count bytes.
 struct DotProduct {
@@ -45,6 +49,8 @@ struct DotProduct {
   /// The panel's width. The weights are dense rows of that.
   int vectors = 0;
   const uint32_t* weights = nullptr;
+  /// The rows of the panel to pass over after each run.
+  int64_t skipped_cells = 0;
   /// One row for them all; or null, to add to the sums that are there.
   const uint32_t* start = nullptr;
   uint32_t* sums = nullptr;
@@ -160,6 +166,8 @@ struct SumsFinish {
   /// One of these is null.
   Output output;
   ByteOutput byte_output;
+  /// The caller knows that no result reaches 2^31, or is NaN.
+  bool fits_integers = false;
 };
 
 }  // namespace keener::kernels

@@ -39,6 +39,7 @@ extern constinit const Kernels table{
     .dequantize = dequantize,
     .to_levels = to_levels,
     .to_words = to_words,
+    .rows_to_word_cells = rows_to_word_cells,
     .planes_to_levels = planes_to_levels,
     .finish_sums = finish_sums,
     .max_pool_bytes = max_pool_bytes,

@@ -1,6 +1,7 @@
 #include "ops/axes.h"
 #include "ops/elements.h"
 #include "ops/quantized_linear.h"
+#include "passes/codings.h"
 #include "passes/linear.h"
 #include "passes/passes.h"
 
@@ -56,6 +57,26 @@ Rewriter::Replacement fuse_dequantizers(Rewriter& graph, const Node& node) {
                     node.attributes)};
 }
 
+/// A MatMul of two dequantised activations. Only one whose result is quantised too, since any other
+/// may be part of an attention, which is faster whole.
+Rewriter::Replacement fuse_computed_product(Rewriter& graph, const Node& quantizer) {
+  const Node* product = graph.sole_producer(quantizer.inputs[0], "MatMul");
+  if (product == nullptr || has_epilogue(*product) ||
+      product->input(QuantizedInput::bias) != no_value)
+    return {};
+  const std::optional<CodedValue> left = coded_source(graph, product->inputs[0]);
+  const std::optional<CodedValue> right = coded_source(graph, product->inputs[1]);
+  if (!left || !right || graph.info(left->bytes).rank() < 2 || graph.info(right->bytes).rank() < 2)
+    return {};
+  const ValueId scale =
+      graph.add_constant(list_of(Reals{left->coding.scale * right->coding.scale}));
+  const ValueId floats =
+      graph.add("QuantizedMatMul",
+                {left->bytes, right->bytes, no_value, no_value, scale,
+                 add_zero_point(graph, left->coding), add_zero_point(graph, right->coding)});
+  return {graph.add(quantizer.op, with_input(quantizer.inputs, 0, floats), quantizer.attributes)};
+}
+
 /// Integer sums that are cast to float32.
 Rewriter::Replacement fuse_cast(Rewriter& graph, const Node& cast) {
   using Input = QuantizedInput;
@@ -66,17 +87,7 @@ Rewriter::Replacement fuse_cast(Rewriter& graph, const Node& cast) {
     return {};
   }
   const ValueId one = graph.add_constant(Tensor::from<float>({}, {1}));
-  const ValueId zeros = sums->input(Input::weight_zeros);
-  if (sums->op == "QuantizedConv" || graph.value(sums->inputs[Input::weights]).constant ||
-      (zeros != no_value && !is_one_number(graph, zeros))) {
-    return {graph.add(sums->op, with_input(sums->inputs, Input::scales, one), sums->attributes)};
-  }
-  // The integer kernels need their weights ahead. Floats hold these sums exactly up to 2^24.
-  const auto centred = [&](std::size_t input, std::size_t zero) {
-    return graph.add("DequantizeLinear", {sums->inputs[input], one, sums->input(zero)});
-  };
-  return {graph.add("MatMul", {centred(Input::data, Input::data_zero),
-                               centred(Input::weights, Input::weight_zeros)})};
+  return {graph.add(sums->op, with_input(sums->inputs, Input::scales, one), sums->attributes)};
 }
 
 /// Those floats, times a factor for each channel that need not be a constant.
@@ -101,6 +112,7 @@ Rewriter::Replacement fuse_factor(Rewriter& graph, const Node& node) {
 void fuse_quantized_products(Graph& graph) {
   Rewriter::apply(graph, [](Rewriter& rewriter, const Node& node) -> Rewriter::Replacement {
     if (node.op == "Conv" || node.op == "MatMul") return fuse_dequantizers(rewriter, node);
+    if (node.op == "QuantizeLinear") return fuse_computed_product(rewriter, node);
     if (node.op == "Cast") return fuse_cast(rewriter, node);
     return node.op == "Mul" ? fuse_factor(rewriter, node) : Rewriter::Replacement();
   });

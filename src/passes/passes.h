@@ -28,7 +28,7 @@ void remove_detours(Graph& graph);
 void keep_bytes(Graph& graph);
 
 /// Makes a QuantizedConv or QuantizedMatMul of each layer whose input and weights are dequantised,
-/// and of each integer product with the scaling that follows it.
+/// of each quantised product of two activations, and of each integer product with its scaling.
 void fuse_quantized_products(Graph& graph);
 
 /// Folds constants again, and this time dequantises the weights that no integer product has taken.

@@ -63,9 +63,18 @@ auto dot_work(const kernels::Kernels& set, void (*dot)(const kernels::DotProduct
   return [=, &set, zeros = std::vector<std::uint32_t>(cells * width),
           offsets = std::vector<int64_t>(rows),
           sums = std::vector<std::uint32_t>(rows * width)]() mutable {
-    dot({reinterpret_cast<const std::uint8_t*>(zeros.data()), offsets.data(), rows, offsets.data(),
-         1, cells, vectors, zeros.data(), zeros.data(), sums.data(), width,
-         set.tile_rows[vectors]});
+    dot({.inputs = reinterpret_cast<const std::uint8_t*>(zeros.data()),
+         .row_offsets = offsets.data(),
+         .rows = rows,
+         .run_offsets = offsets.data(),
+         .run_count = 1,
+         .run_cells = cells,
+         .vectors = vectors,
+         .weights = zeros.data(),
+         .start = zeros.data(),
+         .sums = sums.data(),
+         .sums_stride = width,
+         .tile_rows = set.tile_rows[vectors]});
     return 2.0 * rows * cells * static_cast<double>(width * per_cell);
   };
 }

@@ -88,16 +88,17 @@ inline void store_words(std::uint8_t* target, Bits value) {
 }
 
 #define KEENER_HAS_PACKING
-inline Bits pack_levels(const Vec (&values)[4], int zero) {
-  const auto words = [&](int first) {
-    const __m256i pair = _mm256_packs_epi32(_mm256_cvtps_epi32(values[first]),
-                                            _mm256_cvtps_epi32(values[first + 1]));
-    return _mm256_adds_epi16(pair, _mm256_set1_epi16(static_cast<std::int16_t>(zero)));
-  };
-  // Packing works within each half of a vector.
+/// Packing works within each half of a vector, so this puts the bytes back in order.
+inline Bits pack_words(__m256i first, __m256i second) {
   constexpr Bits order{0, 4, 1, 5, 2, 6, 3, 7};
   return as_bits(
-      _mm256_permutevar8x32_epi32(_mm256_packus_epi16(words(0), words(2)), as_integers(order)));
+      _mm256_permutevar8x32_epi32(_mm256_packus_epi16(first, second), as_integers(order)));
+}
+inline __m256i round_to_words(Vec first, Vec second) {
+  return _mm256_packs_epi32(_mm256_cvtps_epi32(first), _mm256_cvtps_epi32(second));
+}
+inline __m256i raise_words(__m256i words, int by) {
+  return _mm256_adds_epi16(words, _mm256_set1_epi16(static_cast<std::int16_t>(by)));
 }
 
 #define KEENER_HAS_BYTE_DOT

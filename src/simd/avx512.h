@@ -75,16 +75,18 @@ inline void store_words(std::uint8_t* target, Bits value) {
 }
 
 #define KEENER_HAS_PACKING
-inline Bits pack_levels(const Vec (&values)[4], int zero) {
-  const auto words = [&](int first) {
-    const __m512i pair = _mm512_packs_epi32(_mm512_maskz_cvtps_epi32(all_lanes, values[first]),
-                                            _mm512_maskz_cvtps_epi32(all_lanes, values[first + 1]));
-    return _mm512_adds_epi16(pair, _mm512_set1_epi16(static_cast<std::int16_t>(zero)));
-  };
-  // Packing works within each quarter of a vector.
+/// Packing works within each quarter of a vector, so this puts the bytes back in order.
+inline Bits pack_words(__m512i first, __m512i second) {
   constexpr Bits order{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
   return as_bits(_mm512_maskz_permutexvar_epi32(all_lanes, as_integers(order),
-                                                _mm512_packus_epi16(words(0), words(2))));
+                                                _mm512_packus_epi16(first, second)));
+}
+inline __m512i round_to_words(Vec first, Vec second) {
+  return _mm512_packs_epi32(_mm512_maskz_cvtps_epi32(all_lanes, first),
+                            _mm512_maskz_cvtps_epi32(all_lanes, second));
+}
+inline __m512i raise_words(__m512i words, int by) {
+  return _mm512_adds_epi16(words, _mm512_set1_epi16(static_cast<std::int16_t>(by)));
 }
 
 #define KEENER_HAS_BYTE_DOT

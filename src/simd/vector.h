@@ -20,9 +20,9 @@
 // and, if it defines
 //   KEENER_HAS_SCALING     two instructions that make 2^x a fifth faster
 //   KEENER_HAS_BYTE_TAILS  load_bytes and store_bytes with a Tail
-//   KEENER_HAS_PACKING     pack_levels(values, zero): four Vecs below 2^31, rounded and raised by
-//                          `zero`, as saturated unsigned bytes. NaN becomes 0. Such a set's
-//                          maximum is its second argument if the first is NaN.
+//   KEENER_HAS_PACKING     round_to_words (two Vecs below 2^31; NaN becomes the lowest),
+//                          raise_words, and pack_words (to unsigned bytes), which all saturate.
+//                          Such a set's maximum is its second argument if the first is NaN.
 //   KEENER_HAS_BYTE_DOT    dot_bytes, and `byte_dot` to describe it
 //   KEENER_HAS_BFLOATS     dot_bfloats and store_bfloats
 #pragma once

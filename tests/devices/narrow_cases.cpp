@@ -51,7 +51,8 @@ void quantize_weights(Random& random, Case& made, int64_t channels) {
 void add_quantized_epilogue(Random& random, Case& made, int64_t channels) {
   made.inputs[Input::scales] = floats({random.among({int64_t{1}, channels})}, random.one_in(2));
   made.inputs[Input::scales].low = 1e-3F;
-  made.inputs[Input::scales].high = 1e-2F;
+  // The largest would overflow an integer on the way to a byte.
+  made.inputs[Input::scales].high = random.one_in(8) ? 1e7F : 1e-2F;
   if (random.one_in(3)) write_rounding({-100, 155, 0.37F}, made.attributes);
   Epilogue epilogue = Epilogue::read(made.attributes);
   const bool gives_bytes = !random.one_in(3);
@@ -76,20 +77,45 @@ void add_quantized_epilogue(Random& random, Case& made, int64_t channels) {
 Case quantized_linear(Random& random, Case made) {
   const Shape& weights = made.inputs[Input::weights].shape;
   const int64_t channels = made.op == "Conv" ? weights.front() : weights.back();
-  made.is_ordinary = made.is_ordinary && (made.op == "Conv" || weights.size() == 2);
+  const bool is_computed =
+      made.op == "MatMul" && (!made.inputs[Input::weights].is_constant || weights.size() > 2);
   made.op = "Quantized" + made.op;
   made.tolerance = 0;
   made.inputs.resize(Input::weight_zeros + 1);
   const DataType type = made.inputs[Input::data].type =
       random.one_in(4) ? DataType::int8 : DataType::uint8;
   if (!random.one_in(4)) made.inputs[Input::data_zero] = {type};
-  quantize_weights(random, made, channels);
+  if (is_computed) {
+    const DataType right = made.inputs[Input::weights].type =
+        random.among({DataType::int8, DataType::uint8});
+    if (!random.one_in(4)) made.inputs[Input::weight_zeros] = {right};
+  } else {
+    quantize_weights(random, made, channels);
+  }
   if (random.one_in(5)) {
     made.inputs[Input::bias] = made.inputs[Input::residual] = {};
     made.attributes.erase("activation");
   } else {
     add_quantized_epilogue(random, made, channels);
   }
+  return made;
+}
+
+/// As in a network's last layers, after a Relu: much of each window is padding, which is zeros.
+Case small_image(Random& random) {
+  const int64_t inputs = random.between(32, 38);
+  const int64_t kernel = random.among({3, 3, 5});
+  const auto pad = [&] {
+    return random.among({kernel / 2, kernel / 2, random.between(0, kernel - 1)});
+  };
+  const int64_t stride = random.among({1, 1, 2});
+  Case made = quantized_linear(
+      random, {"Conv",
+               {{"pads", Integers{kernel / 2, kernel / 2, pad(), pad()}},
+                {"strides", Integers{stride, stride}}},
+               {floats({random.between(1, 2), inputs, random.between(3, 8), random.between(3, 8)}),
+                floats({random.between(1, 70), inputs, kernel, kernel}, true)}});
+  if (!random.one_in(4)) made.inputs[Input::data_zero] = {};
   return made;
 }
 
@@ -171,6 +197,7 @@ std::vector<CaseFamily> narrow_families(const std::vector<CaseFamily>& on_floats
   std::vector<CaseFamily> families{
       {"QuantizedChain", 300, quantized_chain},
       {"Conversion", 100, conversion},
+      {"QuantizedSmallImage", 30, small_image, {direct}, Arithmetic::integers},
       {"ExtremeSums", 16, extreme_sums, {direct, winograd4}, Arithmetic::integers}};
   for (const CaseFamily& family : on_floats) {
     const auto changed_by = [&](Case (*change)(Random&, Case)) {

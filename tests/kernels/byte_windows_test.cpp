@@ -41,7 +41,7 @@ void for_each_tap(const ByteLine& line, int64_t pixel, int64_t channel, const au
 
 TEST_P(ByteWindows, DepthwiseSumsAreExact) {
   if (kernels.dots->depthwise == nullptr) GTEST_SKIP() << "this set convolves bytes as floats";
-  for_cases(6 * lanes, [&](int64_t index) {
+  for_cases(11 * lanes, [&](int64_t index) {
     const int64_t kernel = index % 2 == 0 ? 3 : 5;
     const ByteLine line = any_line(kernel, index / 2 + 1);
     const int64_t stride = whole_vectors(line.extent.columns);

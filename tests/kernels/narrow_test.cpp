@@ -176,6 +176,26 @@ TEST_P(Narrow, SumsAreFinishedAsOnThePortableSet) {
   });
 }
 
+TEST_P(Narrow, SumsThatOnlySaturateRoundHalvesToEven) {
+  for_cases(6 * lanes, [&](int64_t index) {
+    const Extent extent{1, index + 1};
+    const std::span sums = drawn<std::int32_t>(whole_vectors(extent.columns), [&] {
+      return random.one_in(8) ? random.among({INT32_MIN, -200'000, 200'000, INT32_MAX})
+                              : random.between(-50, 1100);
+    });
+    const std::vector<float> scales(extent.columns, 0.25F);
+    const std::span found = drawn<uint8_t>(extent.columns, [] { return 7; });
+    kernels.finish_sums({.sums = {reinterpret_cast<float*>(sums.data())},
+                         .extent = extent,
+                         .scales = scales.data(),
+                         .byte_output = {found.data()},
+                         .fits_integers = true});
+    for (int64_t i = 0; i < extent.columns; ++i) {
+      ASSERT_EQ(found[i], std::clamp(std::nearbyint(sums[i] / 4.0), 0.0, 255.0));
+    }
+  });
+}
+
 INSTANTIATE_TEST_SUITE_P(, Narrow, testing::ValuesIn(dot_settings()),
                          testing::PrintToStringParamName());
 

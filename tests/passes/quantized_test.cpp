@@ -108,6 +108,17 @@ TEST(Quantized, IntegerSumsTakeInTheirScaleAndBias) {
                    });
 }
 
+TEST(Quantized, AProductOfActivationsIsInIntegersOnlyIfItsResultIsQuantized) {
+  const auto scores = [](GraphBuilder& g) {
+    const Term left = coded_image(g);
+    return op("MatMul", {left, coded_image(g, {.scale = 0x1p-6F, .zero = 3})});
+  };
+  expect_rewritten(simplify, "QuantizeLinear QuantizeLinear QuantizedMatMul",
+                   [&](GraphBuilder& g) { return to_bytes(scores(g)); });
+  expect_rewritten(
+      simplify, "QuantizeLinear DequantizeLinear QuantizeLinear DequantizeLinear MatMul", scores);
+}
+
 TEST(Quantized, OnlyThePartsOfAConcatenationThatDifferAreRecoded) {
   expect_rewritten(simplify, "QuantizeLinear QuantizeLinear QuantizedChain(identity) Concat",
                    [](GraphBuilder& g) {

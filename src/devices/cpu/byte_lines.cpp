@@ -24,18 +24,21 @@ class ByteLinesStep : public Step {
         slices_(output_.channels, request.schedule.block_columns, kernels_.lanes) {}
 
   void run(const StepContext& context) const final {
-    context.team.share(lines_.count() * slices_.count(), [&](Tasks& tasks) {
-      while (const std::optional<int64_t> task = tasks.next()) {
-        run_lines(context, lines_[*task / slices_.count()], slices_[*task % slices_.count()],
-                  context.scratch_of(tasks));
-      }
-    });
+    context.team.share(lines_.count() * slices_.count(),
+                       [&](Tasks& tasks) { work(context, tasks); });
   }
 
  protected:
-  /// `lines` count through the batch.
-  virtual void run_lines(const StepContext& context, Range lines, Range channels,
-                         float* scratch) const = 0;
+  virtual void work(const StepContext& context, Tasks& tasks) const = 0;
+
+  /// Visits the lines, which count through the batch, and the channels of each task that is left.
+  void for_each_line(Tasks& tasks, const auto& visit) const {
+    while (const std::optional<int64_t> task = tasks.next()) {
+      const Range lines = lines_[*task / slices_.count()];
+      const Range channels = slices_[*task % slices_.count()];
+      for (int64_t index = lines.begin; index < lines.end; ++index) visit(index, channels);
+    }
+  }
 
   [[nodiscard]] kernels::ByteLine line_of(const StepContext& context, const Coding& coding,
                                           int64_t index, Range channels) const {
@@ -66,14 +69,13 @@ class ByteMaxPoolStep : public ByteLinesStep {
   using ByteLinesStep::ByteLinesStep;
 
  private:
-  void run_lines(const StepContext& context, Range lines, Range channels,
-                 float* /*scratch*/) const override {
-    for (int64_t index = lines.begin; index < lines.end; ++index) {
+  void work(const StepContext& context, Tasks& tasks) const override {
+    for_each_line(tasks, [&](int64_t index, Range channels) {
       const int64_t first = output_.at(index / output_.height, index % output_.height);
       kernels_.max_pool_bytes(
           line_of(context, {.is_signed = type_ == DataType::int8}, index, channels),
           {byte_output(context) + first + channels.begin, output_.pixel_stride});
-    }
+    });
   }
 };
 
@@ -95,11 +97,11 @@ class DepthwiseDotsStep : public ByteLinesStep {
   }
 
  private:
-  void run_lines(const StepContext& context, Range lines, Range channels,
-                 float* scratch) const override {
+  void work(const StepContext& context, Tasks& tasks) const override {
+    float* const scratch = context.scratch_of(tasks);
     const Coding coding = coding_at(context, QuantizedInput::data_zero, type_);
     SumsFinisher::Writer writer = finisher_.writer(context);
-    for (int64_t index = lines.begin; index < lines.end; ++index) {
+    for_each_line(tasks, [&](int64_t index, Range channels) {
       for (int64_t first = channels.begin; first < channels.end; first += piece_) {
         const Range piece{first, std::min(first + piece_, channels.end)};
         kernels_.dots->depthwise({.geometry = line_of(context, coding, index, piece),
@@ -110,7 +112,7 @@ class DepthwiseDotsStep : public ByteLinesStep {
         writer.finish({scratch, piece_}, {output_.width, piece.size()}, index * output_.width,
                       first);
       }
-    }
+    });
   }
 
   std::shared_ptr<const std::uint32_t> weights_;

@@ -1,8 +1,8 @@
 // Between float32 and a narrower type, element by element: a Cast of float16, which such a model
 // does to all its inputs and outputs; and QuantizeLinear and DequantizeLinear with one scale.
 #include "devices/cpu/blocks.h"
+#include "devices/cpu/byte_operands.h"
 #include "devices/cpu/implementation.h"
-#include "devices/cpu/sums_finisher.h"
 #include "runtime/reference_step.h"
 
 namespace keener::cpu {

@@ -16,33 +16,6 @@ bool has_weights(const Workload& workload) {
   return right.is_constant && right.layout.rank() == 2;
 }
 
-/// A vector on the left is one row, and so is its result.
-Layout as_matrices(const Layout& layout) {
-  return layout.rank() == 1 ? layout.broadcast_to({1, layout.shape[0]}) : layout;
-}
-
-struct Geometry {
-  static Geometry of(const Workload& workload) {
-    Layout left = as_matrices(workload.inputs[0].layout);
-    Layout output = as_matrices(workload.outputs[0].layout);
-    const Layout& right = workload.inputs[right_input].layout;
-    if (right.rank() == 2) {
-      const int64_t rows = output.size() / output.shape.back();
-      for (Layout* layout : {&left, &output}) {
-        const int64_t stride = layout->row_stride(row_major_order(layout->rank())).value_or(0);
-        *layout = {{rows, layout->shape.back()}, {stride, 1}};
-      }
-    }
-    const Shape batch(output.shape.begin(), output.shape.end() - 2);
-    return {element_count(batch), {left, batch}, {right, batch}, {output, batch}};
-  }
-
-  int64_t count;
-  Matrices left;
-  Matrices right;
-  Matrices output;
-};
-
 /// False for a vector times a batch of matrices, and where a residual widens the result.
 bool has_usual_result(const Workload& workload) {
   const Shape& left = workload.inputs[0].shape();
@@ -80,7 +53,7 @@ std::optional<Terms> terms(const Workload& workload) {
 }
 
 ProductSize extents(const Workload& workload, Algorithm /*algorithm*/) {
-  const Geometry geometry = Geometry::of(workload);
+  const ProductGeometry geometry = ProductGeometry::of(workload);
   return {geometry.count, geometry.output.rows, geometry.output.columns, geometry.left.columns};
 }
 
@@ -119,7 +92,7 @@ class MatMulStep : public Step {
  public:
   explicit MatMulStep(const BuildRequest& request)
       : kernels_(*request.machine.kernels),
-        geometry_(Geometry::of(request.workload)),
+        geometry_(ProductGeometry::of(request.workload)),
         tiling_(tiling_of(request.schedule)),
         finisher_(request.workload, row_major_order(request.workload.outputs[0].layout.rank())),
         rows_(geometry_.output.rows, request.schedule.block_rows),
@@ -211,7 +184,7 @@ class MatMulStep : public Step {
   }
 
   const kernels::Kernels& kernels_;
-  Geometry geometry_;
+  ProductGeometry geometry_;
   kernels::Tiling tiling_;
   Finisher finisher_;
   Blocks rows_;
@@ -228,7 +201,7 @@ std::unique_ptr<Step> build(const BuildRequest& request) {
 }  // namespace
 
 Convolution product_as_convolution(const Workload& workload) {
-  const Geometry geometry = Geometry::of(workload);
+  const ProductGeometry geometry = ProductGeometry::of(workload);
   const auto as_line = [](const Matrices& matrix) {
     return Images::of({{1, matrix.columns, matrix.rows}, {0, 1, matrix.row_stride}});
   };

@@ -26,6 +26,33 @@ struct Matrices {
   int64_t column_stride;
 };
 
+/// A MatMul's operands. With one matrix on the right, all the rows on the left are one matrix too.
+struct ProductGeometry {
+  static ProductGeometry of(const Workload& workload) {
+    // A vector on the left is one row, and so is its result.
+    const auto as_matrices = [](const Layout& layout) {
+      return layout.rank() == 1 ? layout.broadcast_to({1, layout.shape[0]}) : layout;
+    };
+    Layout left = as_matrices(workload.inputs[0].layout);
+    Layout output = as_matrices(workload.outputs[0].layout);
+    const Layout& right = workload.inputs[1].layout;
+    if (right.rank() == 2) {
+      const int64_t rows = output.size() / output.shape.back();
+      for (Layout* layout : {&left, &output}) {
+        const int64_t stride = layout->row_stride(row_major_order(layout->rank())).value_or(0);
+        *layout = {{rows, layout->shape.back()}, {stride, 1}};
+      }
+    }
+    const Shape batch(output.shape.begin(), output.shape.end() - 2);
+    return {element_count(batch), {left, batch}, {right, batch}, {output, batch}};
+  }
+
+  int64_t count;
+  Matrices left;
+  Matrices right;
+  Matrices output;
+};
+
 inline Shape batch_of(const Operand& operand) {
   return {operand.shape().begin(), operand.shape().end() - 2};
 }

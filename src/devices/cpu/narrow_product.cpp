@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "devices/cpu/border_pieces.h"
 #include "devices/cpu/cell_source.h"
 #include "devices/cpu/sums_finisher.h"
 
@@ -11,7 +12,6 @@ namespace {
 
 /// Tiles whose sums are finished together. They then take at most 14 KiB of the first cache.
 constexpr int64_t tiles_at_once = 8;
-constexpr int64_t widest_panel = 64;
 
 class NarrowStep : public LinkStep {
  public:
@@ -29,9 +29,10 @@ class NarrowStep : public LinkStep {
                               {convolution.weights, tiling_.panel_width, kernels_.lanes})),
         source_(convolution_, bands_[0], *weights_, type_, kernels_),
         finisher_(request.workload, output_order, kernels_),
-        sums_bytes_(
-            round_up(tiles_at_once * tiling_.tile_rows * tiling_.panel_width * kernels::cell_bytes,
-                     cache_line)) {
+        has_pieces_(gains_by_pieces(convolution_, bands_[0])),
+        chunk_rows_(std::max(tiles_at_once * tiling_.tile_rows,
+                             has_pieces_ ? bands_[0].lines.size() * bands_[0].pixels.size() : 0)),
+        sums_bytes_(round_up(chunk_rows_ * tiling_.panel_width * kernels::cell_bytes, cache_line)) {
     for (const Outliers& outliers : weights_->outliers) {
       outlier_starts_.push_back(outlier_offsets_.size());
       for (const int64_t depth : outliers.depths)
@@ -82,6 +83,8 @@ class NarrowStep : public LinkStep {
     /// What the byte kernel takes from each input, less what it should.
     std::uint32_t excess;
     float* sums;
+    /// Set if it is to be cut into pieces, whose padding then adds nothing.
+    std::optional<Band> pieced;
   };
 
   [[nodiscard]] SumsFinisher::Writer writer_for(const StepContext& context) const {
@@ -94,12 +97,16 @@ class NarrowStep : public LinkStep {
     const Coding coding = coding_at(context, QuantizedInput::data_zero, type_);
     const int64_t first =
         (band.image * output.height + band.lines.begin) * output.width + band.pixels.begin;
+    const bool pads_with_zeros =
+        weights_->form != CellForm::bytes ||
+        (coding.zero == coding.lowest() && kernels_.dots->byte_offset == 0);
     return {
         source_.prepare(band, context.inputs[0], coding,
                         reinterpret_cast<std::uint8_t*>(scratch) + sums_bytes_),
         {first, first + band.lines.size() * band.pixels.size()},
         static_cast<std::uint32_t>(kernels_.dots->byte_offset - (coding.zero - coding.lowest())),
-        scratch};
+        scratch,
+        has_pieces_ && pads_with_zeros ? std::optional(band) : std::nullopt};
   }
 
   void multiply(SumsFinisher::Writer& writer, const ReadyBand& band, int64_t group,
@@ -116,12 +123,14 @@ class NarrowStep : public LinkStep {
     const int64_t first_column = group * padded_columns_ + columns.begin;
     const int64_t depth = convolution_.taps() * weights_->cells;
     const std::uint32_t* panel = weights_->panels.get() + first_column * depth;
-    std::array<std::uint32_t, widest_panel> start;
+    std::array<std::uint32_t, kernels::widest_panel> start;
     std::transform(&weights_->column_sums[first_column],
                    &weights_->column_sums[first_column] + width, start.begin(),
                    [&](std::uint32_t sum) { return sum * band.excess; });
 
-    const Blocks chunks(band.rows.size(), tiles_at_once * tiling_.tile_rows, tiling_.tile_rows);
+    const Blocks chunks(band.rows.size(),
+                        band.pieced ? band.rows.size() : tiles_at_once * tiling_.tile_rows,
+                        band.pieced ? 1 : tiling_.tile_rows);
     // What follows in memory is the next panel, or the next layer's first.
     const int64_t fetched = tiling_.prefetch ? ceil_div(width * depth, chunks.count()) : 0;
     kernels::DotProduct product = source_.windows(band.corner, group);
@@ -138,11 +147,37 @@ class NarrowStep : public LinkStep {
       product.row_offsets = row_offsets + rows.begin;
       product.rows = rows.size();
       product.upcoming = panel + width * depth + index * fetched;
-      dot()(product);
+      band.pieced ? multiply_pieces(product, *band.pieced) : dot()(product);
       if (!outlier_offsets_.empty()) add_outliers(product, first_column / kernels_.lanes);
       writer.finish({band.sums, width}, {rows.size(), columns.size()}, band.rows.begin + rows.begin,
                     group * convolution_.group_outputs() + columns.begin);
     }
+  }
+
+  /// Each of the product's runs is a row of the filter.
+  void multiply_pieces(const kernels::DotProduct& whole, const Band& band) const {
+    const int64_t cells = weights_->cells;
+    kernels::DotProduct product = whole;
+    std::array<int64_t, longest_piece> row_offsets{};
+    product.row_offsets = row_offsets.data();
+    product.upcoming_count = 0;
+    for_each_piece(convolution_.window, band, [&](const Piece& piece) {
+      const auto& [first, step, count, rows, columns] = piece;
+      for (int64_t i = 0; i < count; ++i) row_offsets[i] = whole.row_offsets[first + i * step];
+      product.inputs = whole.inputs + columns.begin * cells * kernels::cell_bytes;
+      product.rows = count;
+      product.run_offsets = whole.run_offsets + rows.begin;
+      product.run_count = rows.size();
+      product.run_cells = columns.size() * cells;
+      product.skipped_cells = whole.run_cells - product.run_cells;
+      product.weights = whole.weights +
+                        (rows.begin * whole.run_cells + columns.begin * cells) * whole.sums_stride;
+      product.sums = whole.sums + first * whole.sums_stride;
+      product.sums_stride = step * whole.sums_stride;
+      product.upcoming += product.upcoming_count;
+      product.upcoming_count = whole.upcoming_count * count / whole.rows;
+      dot()(product);
+    });
   }
 
   [[nodiscard]] auto dot() const -> void (*)(const kernels::DotProduct&) {
@@ -178,6 +213,9 @@ class NarrowStep : public LinkStep {
   std::shared_ptr<const CellWeights> weights_;
   CellSource source_;
   SumsFinisher finisher_;
+  bool has_pieces_;
+  /// The most whose sums are held at once.
+  int64_t chunk_rows_;
   int64_t sums_bytes_;
   /// Where the outliers' inputs lie in a window, and where each vector's begin in that list.
   std::vector<int64_t> outlier_offsets_;

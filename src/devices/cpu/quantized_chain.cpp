@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "devices/cpu/byte_operands.h"
 #include "devices/cpu/chain.h"
 #include "devices/cpu/implementation.h"
-#include "devices/cpu/sums_finisher.h"
 
 namespace keener::cpu {
 namespace {

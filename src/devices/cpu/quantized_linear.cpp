@@ -3,6 +3,7 @@
 
 #include "devices/cpu/byte_lines.h"
 #include "devices/cpu/byte_windows.h"
+#include "devices/cpu/computed_dots.h"
 #include "devices/cpu/narrow_product.h"
 #include "devices/cpu/word_winograd.h"
 
@@ -12,6 +13,12 @@ namespace {
 using Input = QuantizedInput;
 
 bool is_convolution(const Workload& workload) { return workload.op == "QuantizedConv"; }
+
+/// Whether its right side cannot be packed beforehand.
+bool is_computed(const Workload& workload) {
+  const Operand& right = workload.inputs[Input::weights];
+  return !is_convolution(workload) && (!right.is_constant || right.layout.rank() != 2);
+}
 
 Convolution geometry_of(const Workload& workload) {
   return is_convolution(workload) ? convolution_of(workload) : product_as_convolution(workload);
@@ -24,16 +31,15 @@ std::optional<Terms> terms(const Workload& workload) {
   };
   const bool has_late_bytes = Codings::of_input(workload.attributes, Input::residual) &&
                               Epilogue::read(workload.attributes).residual_last;
-  if (!workload.inputs[Input::weights].is_constant || !is_fixed(Input::weight_zeros) ||
-      has_late_bytes ||
-      (!is_convolution(workload) && workload.inputs[Input::weights].layout.rank() != 2)) {
+  const bool has_one_zero =
+      !workload.has(Input::weight_zeros) || workload.inputs[Input::weight_zeros].layout.size() == 1;
+  if (has_late_bytes || !(is_computed(workload) ? has_one_zero : is_fixed(Input::weight_zeros)))
     return std::nullopt;
-  }
   std::optional<Terms> terms =
       (is_convolution(workload) ? convolution_implementation : matmul_implementation)
           .terms(workload);
   if (!terms) return std::nullopt;
-  terms->packed = {Input::weights, Input::weight_zeros};
+  if (!is_computed(workload)) terms->packed = {Input::weights, Input::weight_zeros};
   const Shape& output = workload.outputs[0].shape();
   const Layout scales = Layout::dense({is_convolution(workload) ? output[1] : output.back()});
   if (workload.has(Input::scales) && !(workload.inputs[Input::scales].shape() == scales.shape &&
@@ -52,6 +58,7 @@ bool is_depthwise(const Workload& workload, const Machine& machine) {
 }
 
 Schedule best_guess(const Workload& workload, const Machine& machine) {
+  if (is_computed(workload)) return guess_computed_dots(workload, machine);
   const Convolution convolution = geometry_of(workload);
   if (is_depthwise(workload, machine)) {
     const Schedule tiled = guess_depthwise(convolution, machine);
@@ -64,6 +71,7 @@ Schedule best_guess(const Workload& workload, const Machine& machine) {
 }
 
 std::vector<Schedule> alternatives(const Workload& workload, const Machine& machine) {
+  if (is_computed(workload)) return with_each_tile(machine, best_guess(workload, machine));
   if (is_depthwise(workload, machine))
     return with_each_depthwise_tile(best_guess(workload, machine));
   const Convolution convolution = geometry_of(workload);
@@ -76,6 +84,7 @@ std::vector<Schedule> alternatives(const Workload& workload, const Machine& mach
 }
 
 ProductSize extents(const Workload& workload, Algorithm algorithm) {
+  if (is_computed(workload)) return matmul_implementation.extents(workload, algorithm);
   if (algorithm == Algorithm::depthwise) return byte_band_extents(workload);
   return algorithm == Algorithm::winograd4 ? word_winograd_extents(geometry_of(workload))
                                            : direct_extents(geometry_of(workload));
@@ -84,6 +93,7 @@ ProductSize extents(const Workload& workload, Algorithm algorithm) {
 /// A schedule knows no weights, so those that the fastest kernels cannot take go another way here.
 std::unique_ptr<Step> build(const BuildRequest& request) {
   const auto& [workload, schedule, machine, constants, weights] = request;
+  if (is_computed(workload)) return build_computed_dots(request);
   if (schedule.algorithm == Algorithm::depthwise) {
     if (std::unique_ptr<Step> step = build_depthwise_dots(request)) return step;
     return build_byte_windows(request);

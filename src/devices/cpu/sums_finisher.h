@@ -1,27 +1,15 @@
 // What becomes of a narrow product's sums: scales, bias, residual, activation and output.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+
+#include "devices/cpu/byte_operands.h"
 #include "devices/cpu/epilogue.h"
 #include "kernels/kernels.h"
 #include "ops/quantized_linear.h"
 
 namespace keener::cpu {
-
-inline const std::uint8_t* byte_input(const StepContext& context, std::size_t index) {
-  return reinterpret_cast<const std::uint8_t*>(context.input(index));
-}
-
-inline std::uint8_t* byte_output(const StepContext& context) {
-  return static_cast<std::uint8_t*>(context.outputs[0]);
-}
-
-/// That of a byte operand, whose zero point is the input `zero_index` or absent.
-inline Coding coding_at(const StepContext& context, std::size_t zero_index, DataType type) {
-  const std::uint8_t* zero = byte_input(context, zero_index);
-  const bool is_signed = type == DataType::int8;
-  if (zero == nullptr) return {.is_signed = is_signed};
-  return {.zero = is_signed ? static_cast<std::int8_t>(*zero) : *zero, .is_signed = is_signed};
-}
 
 /// For a workload whose output is evenly spaced rows in `output_order`.
 class SumsFinisher {
@@ -34,7 +22,8 @@ class SumsFinisher {
         residual_coding_(Codings::of_input(workload.attributes, Epilogue::residual_input)),
         output_coding_(Codings::of_output(workload.attributes)),
         gives_integers_(workload.outputs[0].type == DataType::int32),
-        output_stride_(workload.outputs[0].layout.row_stride(output_order).value_or(0)) {}
+        output_stride_(workload.outputs[0].layout.row_stride(output_order).value_or(0)),
+        columns_(workload.outputs[0].shape()[output_order.back()]) {}
 
   /// One thread's use of it in one run. A shallow product finishes sums so often that putting the
   /// whole problem together each time took a tenth of its time.
@@ -90,10 +79,35 @@ class SumsFinisher {
     } else {
       origin.finish = floats_.at(context, 0, 0);
     }
+    origin.fits_integers = output_coding_ && fits_integers(origin);
     return {*this, origin};
   }
 
  private:
+  /// Each of the three terms is held to a quarter of the range.
+  [[nodiscard]] bool fits_integers(const kernels::SumsFinish& problem) const {
+    constexpr float quarter = 0x1p29F;
+    const auto are_within = [&](const float* list, float bound) {
+      float most = 0;
+      float least = 0;
+      kernels_.reduce_rows(kernels::Reduction::maximum, {list}, {&most}, {1, columns_}, 1);
+      kernels_.reduce_rows(kernels::Reduction::minimum, {list}, {&least}, {1, columns_}, 1);
+      return most <= bound && least >= -bound;
+    };
+    if (problem.are_floats || problem.scales == nullptr ||
+        problem.finish.residual.data != nullptr ||
+        !(std::abs(problem.byte_residual.coding.scale) * UINT8_MAX <= quarter)) {
+      return false;
+    }
+    if (rounding_) {
+      return std::max(std::abs(rounding_->low), std::abs(rounding_->high)) *
+                 std::abs(rounding_->factor) <=
+             quarter;
+    }
+    return are_within(problem.scales, quarter / 0x1p31F) &&
+           (problem.finish.bias == nullptr || are_within(problem.finish.bias, quarter));
+  }
+
   const kernels::Kernels& kernels_;
   Finisher floats_;
   std::optional<Rounding> rounding_;
@@ -101,6 +115,7 @@ class SumsFinisher {
   std::optional<Coding> output_coding_;
   bool gives_integers_;
   int64_t output_stride_;
+  int64_t columns_;
 };
 
 }  // namespace keener::cpu

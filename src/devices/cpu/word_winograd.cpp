@@ -15,7 +15,6 @@ constexpr int64_t side = kernels::word_tile_side;
 constexpr int64_t positions = (side + 2) * (side + 2);
 /// Their sums, at most 28 KiB, are finished from the first cache.
 constexpr int64_t tiles_finished_together = 7;
-constexpr std::array<std::uint32_t, 64> no_sums{};
 
 /// The convolution whose windows are the tiles' inputs, and whose pixels are the tiles.
 Convolution over_tiles(Convolution convolution) {
@@ -129,7 +128,7 @@ class WordWinogradStep : public Step {
            .run_cells = weights_->cells,
            .vectors = static_cast<int>(width / kernels_.lanes),
            .weights = weights,
-           .start = no_sums.data(),
+           .start = kernels::no_sums,
            .sums = scratch.sum_positions + position * sum_position_bytes_ / cell_bytes,
            .sums_stride = width,
            .tile_rows = tiling_.tile_rows,
