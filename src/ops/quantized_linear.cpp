@@ -87,19 +87,19 @@ Tensor exact_sums(const Call& call) {
   Attributes window = call.attributes;
   window.erase("activation");
   // Doubles hold any such sum exactly.
-  const Tensor sums =
-      evaluate_one(kind.plain,
-                   {centred(call, Input::data, Input::data_zero, 0),
-                    centred(call, Input::weights, Input::weight_zeros, kind.weights_axis)},
-                   window);
-  return converted(converted(sums, DataType::int64), DataType::int32);
+  return evaluate_one(kind.plain,
+                      {centred(call, Input::data, Input::data_zero, 0),
+                       centred(call, Input::weights, Input::weight_zeros, kind.weights_axis)},
+                      window);
 }
 
 template <const Linear& kind>
 void compute_quantized(const Call& call) {
   using Input = QuantizedInput;
   const Tensor sums = exact_sums<kind>(call);
-  if (!call.has(Input::scales)) return copy_all(sums, call.outputs[0]);
+  if (!call.has(Input::scales)) {
+    return copy_all(converted(converted(sums, DataType::int64), DataType::int32), call.outputs[0]);
+  }
 
   Tensor result = evaluate_one("Mul", {converted(sums, DataType::float32),
                                        along(call[Input::scales], sums, kind.result_axis)});

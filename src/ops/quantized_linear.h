@@ -42,4 +42,7 @@ QuantizedExpr dynamically_quantized(const Expr& x);
 /// In float32, from exact sums. `bias` is optional, and in the sums' unit.
 Expr scaled_product(const QuantizedExpr& left, const QuantizedExpr& right, const Expr& bias = {});
 
+/// The longest sum of products of any bytes that is sure to fit 32 bits.
+inline constexpr int64_t longest_safe_sum = INT32_MAX / (UINT8_MAX * UINT8_MAX);
+
 }  // namespace keener

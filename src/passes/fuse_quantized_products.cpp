@@ -68,6 +68,7 @@ Rewriter::Replacement fuse_computed_product(Rewriter& graph, const Node& quantiz
   const std::optional<CodedValue> right = coded_source(graph, product->inputs[1]);
   if (!left || !right || graph.info(left->bytes).rank() < 2 || graph.info(right->bytes).rank() < 2)
     return {};
+  if (graph.info(left->bytes).shape.back().number() > longest_safe_sum) return {};
   const ValueId scale =
       graph.add_constant(list_of(Reals{left->coding.scale * right->coding.scale}));
   const ValueId floats =

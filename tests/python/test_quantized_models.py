@@ -171,3 +171,21 @@ def test_onnx_runtimes_own_operators(op, x, constants, attributes):
     assert found.dtype == expected.dtype
     allowed = 1 if found.dtype == np.uint8 else 1e-4
     np.testing.assert_allclose(np.float32(found), np.float32(expected), atol=allowed)
+
+
+@pytest.mark.parametrize("depth", ["65536", "N"])
+def test_a_long_product_of_activations_does_not_wrap(depth):
+    text = f"""g (uint8[1, {depth}] a, uint8[{depth}, 1] b) => (uint8[1, 1] y) {{
+        left = DequantizeLinear(a, unit) right = DequantizeLinear(b, unit)
+        product = MatMul(left, right) y = QuantizeLinear(product, step) }}"""
+    model = parse(text, unit=np.float32(1 / 255), step=np.float32(512))
+    full = np.full(65536, 255, np.uint8)
+    assert run(model, a=full[None], b=full[:, None]) == [128]
+
+
+def test_an_integer_product_of_two_inputs_is_exact_past_what_floats_hold():
+    text = "g (uint8[2, 3, 1001] a, uint8[2, 1001, 5] b) => (int32[2, 3, 5] y)"
+    onnx.save(parse(text + " { y = MatMulInteger(a, b) }"), "model.onnx")
+    assert operators_of_plan() == ["QuantizedMatMul"]
+    a, b = np.full((2, 3, 1001), 255, np.uint8), np.full((2, 1001, 5), 253, np.uint8)
+    assert (run(onnx.load("model.onnx"), a=a, b=b)[0] == 1001 * 255 * 253).all()

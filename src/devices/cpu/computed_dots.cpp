@@ -15,9 +15,6 @@ namespace {
 using kernels::cell_bytes;
 using Input = QuantizedInput;
 
-/// Their sums, at most 14 KiB, are finished from the first cache.
-constexpr int64_t tiles_at_once = 8;
-
 class ComputedDotsStep : public Step {
  public:
   explicit ComputedDotsStep(const BuildRequest& request)
@@ -159,6 +156,14 @@ class ComputedDotsStep : public Step {
 };
 
 }  // namespace
+
+bool suits_computed_dots(const Workload& workload) {
+  // Activations may all be large, and then a sum that wraps is no rare accident.
+  const bool may_wrap =
+      workload.has(Input::scales) && workload.inputs[Input::data].shape().back() > longest_safe_sum;
+  return !may_wrap && (!workload.has(Input::weight_zeros) ||
+                       workload.inputs[Input::weight_zeros].layout.size() == 1);
+}
 
 Schedule guess_computed_dots(const Workload& workload, const Machine& machine) {
   Schedule schedule = matmul_implementation.best_guess(workload, machine);

@@ -5,6 +5,7 @@
 
 namespace keener::cpu {
 
+bool suits_computed_dots(const Workload& workload);
 Schedule guess_computed_dots(const Workload& workload, const Machine& machine);
 std::unique_ptr<Step> build_computed_dots(const BuildRequest& request);
 

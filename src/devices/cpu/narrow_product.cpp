@@ -10,9 +10,6 @@
 namespace keener::cpu {
 namespace {
 
-/// Tiles whose sums are finished together. They then take at most 14 KiB of the first cache.
-constexpr int64_t tiles_at_once = 8;
-
 class NarrowStep : public LinkStep {
  public:
   NarrowStep(const Convolution& convolution, const AxisOrder& output_order,

@@ -77,12 +77,14 @@ bool accepts(const Workload& pipeline, const Machine& machine, const Schedule& s
 }
 
 /// In a link the blocks hardly matter, since the bands have taken their place. Winograd's tiles are
-/// the exception: they share the cache with the lines between the links.
+/// the exception: they share the cache with the lines between the links, so fewer may be faster.
 bool differs_as_a_link(const Schedule& one, const Schedule& other) {
+  const bool has_tiles =
+      one.algorithm == Algorithm::winograd4 || one.algorithm == Algorithm::winograd4_paired;
   return one.algorithm != other.algorithm || one.tile_columns != other.tile_columns ||
          one.prefetch != other.prefetch ||
          (one.tile_columns == 0 && one.tile_rows != other.tile_rows) ||
-         (one.algorithm == Algorithm::winograd4 && one.block_rows < other.block_rows);
+         (has_tiles && one.block_rows < other.block_rows);
 }
 
 /// Pairs pay on some CPUs and not on others, so they are tried in all the plain products at once.

@@ -31,9 +31,8 @@ std::optional<Terms> terms(const Workload& workload) {
   };
   const bool has_late_bytes = Codings::of_input(workload.attributes, Input::residual) &&
                               Epilogue::read(workload.attributes).residual_last;
-  const bool has_one_zero =
-      !workload.has(Input::weight_zeros) || workload.inputs[Input::weight_zeros].layout.size() == 1;
-  if (has_late_bytes || !(is_computed(workload) ? has_one_zero : is_fixed(Input::weight_zeros)))
+  if (has_late_bytes ||
+      !(is_computed(workload) ? suits_computed_dots(workload) : is_fixed(Input::weight_zeros)))
     return std::nullopt;
   std::optional<Terms> terms =
       (is_convolution(workload) ? convolution_implementation : matmul_implementation)

@@ -11,6 +11,9 @@
 
 namespace keener::cpu {
 
+/// Tiles whose sums are finished together. They then take at most 14 KiB of the first cache.
+inline constexpr int64_t tiles_at_once = 8;
+
 /// For a workload whose output is evenly spaced rows in `output_order`.
 class SumsFinisher {
  public:

@@ -65,8 +65,9 @@ constexpr auto groupings = std::to_array<Grouping>({{8, 8, 8, 16, 1, 16},
                                                     {4, 4, 4, 8, 4, 32},
                                                     {4, 4, 1, 4, 64, 256}});
 
-/// Cut down to the product's size. The work-items that its columns cannot use take more rows.
-Schedule fitted(const Grouping& grouping, const ProductSize& size) {
+/// Cut down to the product and the device. The work-items that its columns cannot use take more
+/// rows.
+Schedule fitted(const Grouping& grouping, const ProductSize& size, int64_t largest_group) {
   constexpr int64_t most_group_rows = 32;
   Schedule schedule{
       .tile_rows = power_near(size.rows, grouping.tile_rows),
@@ -80,6 +81,9 @@ Schedule fitted(const Grouping& grouping, const ProductSize& size) {
                  std::min(grouping.group_rows * grouping.group_columns / schedule.group_columns,
                           most_group_rows));
   schedule.group_depth = std::min(grouping.group_depth, schedule.block_depth / 4);
+  for (int64_t* side : {&schedule.group_depth, &schedule.group_rows, &schedule.group_columns}) {
+    while (*side > 1 && group_size(schedule) > largest_group) *side /= 2;
+  }
   return schedule;
 }
 
@@ -109,9 +113,8 @@ Way guess_for_lanes(const Hardware& hardware, const ProductSize& size, int64_t m
   Way best{.guess = guess_for_cores(hardware, size), .cost = std::numeric_limits<double>::max()};
   for (const Grouping& grouping : groupings) {
     if (grouping.group_rows == 1 && size.rows > grouping.tile_rows) continue;
-    Schedule schedule = fitted(grouping, size);
-    if (!fits(schedule, hardware.local_bytes) || group_size(schedule) > hardware.largest_group)
-      continue;
+    Schedule schedule = fitted(grouping, size, hardware.largest_group);
+    if (!fits(schedule, hardware.local_bytes)) continue;
     for (schedule.splits = 1; schedule.splits <= most_splits; schedule.splits *= 2) {
       const double cost = staged_cost(hardware, size, schedule);
       if (cost < best.cost) best = {.guess = schedule, .cost = cost};

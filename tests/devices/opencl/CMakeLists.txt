@@ -2,8 +2,8 @@ find_package(OpenCL REQUIRED)
 find_program(OCLGRIND oclgrind REQUIRED)
 
 keener_test(opencl
-  SOURCES binary_cache_test.cpp driver_test.cpp graphs_test.cpp interop_test.cpp queue_test.cpp
-          schedules_test.cpp spy.cpp ../../support/graph.cpp
+  SOURCES binary_cache_test.cpp driver_test.cpp graphs_test.cpp guesses_test.cpp interop_test.cpp
+          queue_test.cpp schedules_test.cpp spy.cpp ../../support/graph.cpp
   USES device_cases keener_api OpenCL::OpenCL)
 # So that the engine finds the functions of spy.cpp.
 set_target_properties(opencl_test PROPERTIES ENABLE_EXPORTS ON)
