@@ -13,6 +13,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <list>
 #include <memory>
 #include <optional>
 #include <system_error>
@@ -86,6 +87,47 @@ Destination destination_of(const std::filesystem::path& path) {
   }
   return {target, old.st_mode & ACCESSPERMS};
 }
+
+/// Waits beside its destination. Unless it is put in place, it goes with the object.
+class PartialFile {
+ public:
+  /// `index` tells apart those that one thread has at once.
+  PartialFile(const std::filesystem::path& path, std::size_t index)
+      : path_(path),
+        destination_(destination_of(path)),
+        partial_(destination_.file.parent_path() /
+                 fmt::format(".keener-{}-{}.partial", gettid(), index)) {}
+  PartialFile(const PartialFile&) = delete;
+  PartialFile& operator=(const PartialFile&) = delete;
+  ~PartialFile() {
+    if (is_waiting_) std::remove(partial_.c_str());
+  }
+
+  void write(std::span<const std::string_view> parts) {
+    Stream stream(std::fopen(partial_.c_str(), "wbe"));
+    if (!stream) fail_on_file("write", path_);
+    is_waiting_ = true;
+
+    const std::optional<mode_t> permissions = destination_.permissions;
+    bool written = !permissions || fchmod(fileno(stream.get()), *permissions) == 0;
+    for (const std::string_view part : parts) {
+      if (part.empty()) continue;
+      written = written && std::fwrite(part.data(), part.size(), 1, stream.get()) == 1;
+    }
+    if (std::fclose(stream.release()) != 0 || !written) fail_on_file("write", path_);
+  }
+
+  void put_in_place() {
+    if (std::rename(partial_.c_str(), destination_.file.c_str()) != 0) fail_on_file("write", path_);
+    is_waiting_ = false;
+  }
+
+ private:
+  std::filesystem::path path_;
+  Destination destination_;
+  std::filesystem::path partial_;
+  bool is_waiting_ = false;
+};
 
 }  // namespace
 
@@ -162,22 +204,13 @@ std::string read_file(const std::filesystem::path& path) {
 }
 
 void write_file(const std::filesystem::path& path, std::span<const std::string_view> parts) {
-  const auto [target, permissions] = destination_of(path);
-  const auto partial = target.parent_path() / fmt::format(".keener-{}.partial", gettid());
-  Stream stream(std::fopen(partial.c_str(), "wbe"));
-  if (!stream) fail_on_file("write", path);
+  write_files(std::array{FileToWrite{path, parts}});
+}
 
-  bool written = !permissions || fchmod(fileno(stream.get()), *permissions) == 0;
-  for (const std::string_view part : parts) {
-    if (part.empty()) continue;
-    written = written && std::fwrite(part.data(), part.size(), 1, stream.get()) == 1;
-  }
-  written = std::fclose(stream.release()) == 0 && written;
-  if (!written || std::rename(partial.c_str(), target.c_str()) != 0) {
-    const int code = errno;
-    std::remove(partial.c_str());
-    fail_on_file("write", path, code);
-  }
+void write_files(std::span<const FileToWrite> files) {
+  std::list<PartialFile> partials;
+  for (const auto& [path, parts] : files) partials.emplace_back(path, partials.size()).write(parts);
+  for (PartialFile& partial : partials) partial.put_in_place();
 }
 
 bool make_folder(const std::filesystem::path& folder) {

@@ -58,6 +58,14 @@ std::string read_file(const std::filesystem::path& path);
 /// Writes `parts` one after the other. The file appears whole or not at all.
 void write_file(const std::filesystem::path& path, std::span<const std::string_view> parts);
 
+struct FileToWrite {
+  std::filesystem::path path;
+  std::span<const std::string_view> parts;
+};
+
+/// For files that belong together: none replaces an older one until all are written whole.
+void write_files(std::span<const FileToWrite> files);
+
 /// With the folders above it. An empty path is the working folder. Returns whether it is new.
 bool make_folder(const std::filesystem::path& folder);
 

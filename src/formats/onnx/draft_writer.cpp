@@ -1,6 +1,8 @@
 // The numbers of fields are those of onnx.proto.
+#include <array>
 #include <utility>
 
+#include "base/file.h"
 #include "formats/onnx/draft_file.h"
 #include "formats/onnx/encoder.h"
 #include "formats/onnx/graph_reader.h"
@@ -134,14 +136,8 @@ std::size_t write_draft(const Draft& draft, const std::filesystem::path& path,
          "cannot write '{}': its Constant nodes pass protobuf's limit; make them initializers",
          path.string());
   }
-  write_file(data_path, data.bytes.parts());
-  try {
-    write_file(path, model.parts());
-  } catch (const Error&) {
-    std::error_code ignored;
-    std::filesystem::remove(data_path, ignored);
-    throw;
-  }
+  write_files(
+      std::array{FileToWrite{data_path, data.bytes.parts()}, FileToWrite{path, model.parts()}});
   return model.size() + data.bytes.size();
 }
 

@@ -1,6 +1,7 @@
 #include "formats/onnx/draft.h"
 
 #include "api/loaded_model.h"
+#include "base/file.h"
 #include "base/scratch.h"
 #include "formats/onnx/draft_file.h"
 
@@ -49,6 +50,16 @@ TEST(Draft, LeavesNoWeightsBehindIfTheModelCannotBeWritten) {
   EXPECT_THAT([&] { write_draft(read_draft(FASHION_MODEL).draft, taken, 50'000); },
               refuses(Error::Kind::file, "taken"));
   EXPECT_FALSE(fs::exists(data_file_for(taken)));
+}
+
+TEST(Draft, KeepsOlderWeightsIfTheModelCannotBeWritten) {
+  const ScratchFolder folder;
+  const fs::path taken = folder.write("taken/file", "").parent_path();
+  const fs::path older = folder.write("taken.data", "older weights");
+  EXPECT_THAT([&] { write_draft(read_draft(FASHION_MODEL).draft, taken, 50'000); },
+              refuses(Error::Kind::file, "taken"));
+  EXPECT_EQ(read_file(older), "older weights");
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), fs::directory_iterator()), 2);
 }
 
 TEST(Draft, PruningKeepsWhatBodiesRead) {
