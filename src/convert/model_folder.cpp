@@ -44,6 +44,25 @@ void check_replaceable(const fs::path& folder) try {
   fail_on_folder(folder, error.code().message());
 }
 
+void replace_in_two_steps(const fs::path& fresh, const fs::path& target, const Rename& rename) {
+  if (!fs::exists(target)) return rename(fresh, target);
+  const fs::path old = fresh.string() + ".old";
+  rename(target, old);
+  try {
+    rename(fresh, target);
+  } catch (const fs::filesystem_error& error) {
+    try {
+      rename(old, target);
+    } catch (const fs::filesystem_error&) {
+      fail_on_folder(target, fmt::format("{}; the model that was there is now in '{}'",
+                                         error.code().message(), old.string()));
+    }
+    throw;
+  }
+  std::error_code ignored;
+  fs::remove_all(old, ignored);
+}
+
 void write_folder(const nnef::Files& files, const fs::path& folder) try {
   const fs::path target = (fs::weakly_canonical(fs::absolute(folder)) / "").parent_path();
   const Staging staging{target.parent_path() / fmt::format(".keener-{}.partial.nnef", gettid())};
@@ -54,15 +73,8 @@ void write_folder(const nnef::Files& files, const fs::path& folder) try {
     return;
   }
   // There is nothing to exchange with, or the file system cannot.
-  const Staging old{staging.path().string() + ".old"};
-  const bool replaces = fs::exists(target);
-  if (replaces) fs::rename(target, old.path());
-  try {
-    fs::rename(staging.path(), target);
-  } catch (const fs::filesystem_error&) {
-    if (replaces) fs::rename(old.path(), target);
-    throw;
-  }
+  replace_in_two_steps(staging.path(), target,
+                       [](const fs::path& from, const fs::path& to) { fs::rename(from, to); });
 } catch (const fs::filesystem_error& error) {
   fail_on_folder(folder, error.code().message());
 }

@@ -1,3 +1,3 @@
 keener_test(convert
-  SOURCES script_test.cpp
+  SOURCES model_folder_test.cpp script_test.cpp
   USES keener_convert)
