@@ -1,6 +1,6 @@
 #include "formats/data/labels.h"
 
-#include "formats/data/refusal.h"
+#include "base/scratch.h"
 
 namespace keener {
 namespace {
@@ -21,17 +21,20 @@ TEST(Labels, BlankLinesKeepThePlacesOfUnnamedClasses) {
 }
 
 TEST(Labels, AnotherCountIsRefused) {
-  EXPECT_THAT([] { parse_labels("name\nant\nbee\n", 2); }, is_refused_for("3 labels"));
-  EXPECT_THAT([] { parse_labels("ant\n\n", 2); }, is_refused_for("2 classes"));
-  EXPECT_THAT([] { parse_labels("", 2); }, is_refused_for("0 labels"));
+  EXPECT_THAT([] { parse_labels("name\nant\nbee\n", 2); },
+              refuses(Error::Kind::invalid_input, "3 labels"));
+  EXPECT_THAT([] { parse_labels("ant\n\n", 2); }, refuses(Error::Kind::invalid_input, "2 classes"));
+  EXPECT_THAT([] { parse_labels("", 2); }, refuses(Error::Kind::invalid_input, "0 labels"));
 }
 
 TEST(Labels, OtherEncodingsAreRefused) {
   for (const std::string_view text : {"ant\ncaf\xe9\n", "ant\r\ncaf\xe9\r\n", "ant\rcaf\xe9\r"}) {
-    EXPECT_THAT([&] { parse_labels(text, 2); }, is_refused_for("line 2 is not UTF-8"));
+    EXPECT_THAT([&] { parse_labels(text, 2); },
+                refuses(Error::Kind::invalid_input, "line 2 is not UTF-8"));
   }
-  EXPECT_THAT([] { parse_labels("\xff\xfex\0"sv, 1); }, is_refused_for("UTF-16"));
-  EXPECT_THAT([] { parse_labels("x\0\n\0"sv, 1); }, is_refused_for("UTF-16"));
+  EXPECT_THAT([] { parse_labels("\xff\xfex\0"sv, 1); },
+              refuses(Error::Kind::invalid_input, "UTF-16"));
+  EXPECT_THAT([] { parse_labels("x\0\n\0"sv, 1); }, refuses(Error::Kind::invalid_input, "UTF-16"));
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "formats/data/refusal.h"
+#include "base/scratch.h"
 
 namespace keener {
 namespace {
@@ -46,20 +46,23 @@ TEST(Npy, RefusesFalseSizesBeforeAllocating) {
   const auto parsing = [](const std::string& shape) {
     return [shape] { parse_npy(bytes_file(shape, "four")); };
   };
-  EXPECT_THAT(parsing("(1000000000000000,)"), is_refused_for("truncated"));
-  EXPECT_THAT(parsing("(4611686018427387905, 4)"), is_refused_for("truncated"));
-  EXPECT_THAT(parsing("(99999999999999999999,)"), is_refused_for("damaged"));
-  EXPECT_THAT(parsing("(-2, -2)"), is_refused_for("damaged"));
-  EXPECT_THAT(parsing("(3,)"), is_refused_for("more than one array"));
+  EXPECT_THAT(parsing("(1000000000000000,)"), refuses(Error::Kind::invalid_input, "truncated"));
+  EXPECT_THAT(parsing("(4611686018427387905, 4)"),
+              refuses(Error::Kind::invalid_input, "truncated"));
+  EXPECT_THAT(parsing("(99999999999999999999,)"), refuses(Error::Kind::invalid_input, "damaged"));
+  EXPECT_THAT(parsing("(-2, -2)"), refuses(Error::Kind::invalid_input, "damaged"));
+  EXPECT_THAT(parsing("(3,)"), refuses(Error::Kind::invalid_input, "more than one array"));
 }
 
 TEST(Npy, RefusesEveryTruncationAndLaterVersions) {
   std::string file = bytes_file("(2, 2)", "four");
   for (std::size_t size = 0; size < file.size(); ++size) {
-    EXPECT_THAT([&] { parse_npy(file.substr(0, size)); }, is_refused_for("truncated")) << size;
+    EXPECT_THAT([&] { parse_npy(file.substr(0, size)); },
+                refuses(Error::Kind::invalid_input, "truncated"))
+        << size;
   }
   file[6] = 4;
-  EXPECT_THAT([&] { parse_npy(file); }, is_refused_for("version 4"));
+  EXPECT_THAT([&] { parse_npy(file); }, refuses(Error::Kind::unsupported, "version 4"));
 }
 
 TEST(Npy, ADamagedFileGivesAnErrorOrOnlyBytesThatItHas) {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "formats/data/refusal.h"
+#include "base/scratch.h"
 #include "ops/elements.h"
 
 namespace keener {
@@ -37,7 +37,8 @@ TEST(RandomInput, FloatsVaryFrom0To1AndRepeat) {
 TEST(RandomInput, AnUnknownRankNeedsAShape) {
   const std::vector<TensorSpec> inputs{{"x", DataType::float32}};
   Feeds feeds;
-  EXPECT_THAT([&] { add_random_inputs(feeds, inputs, {}); }, is_refused_for("--shape x="));
+  EXPECT_THAT([&] { add_random_inputs(feeds, inputs, {}); },
+              refuses(Error::Kind::invalid_input, "--shape x="));
   add_random_inputs(feeds, inputs, {{"x", {2, 3}}});
   EXPECT_THAT(feeds["x"].shape(), ElementsAre(2, 3));
 }
