@@ -71,7 +71,7 @@ TensorSpec with_given_shape(TensorSpec input, const std::map<std::string, Shape>
 }
 
 /// NNEF gives numbers no width, so they take the input's.
-Tensor parse_nnef_tensor(std::string_view bytes, DataType wanted) {
+Tensor parse_nnef_tensor(std::string_view bytes, DataType wanted) try {
   const nnef::TensorHeader header = nnef::read_header(bytes);
   const Tensor tensor = nnef::read_items(header, bytes);
   if (header.is_quantized && is_float(wanted)) {
@@ -80,6 +80,10 @@ Tensor parse_nnef_tensor(std::string_view bytes, DataType wanted) {
   const bool is_widened = (is_float(header.type) && is_float(wanted)) ||
                           (is_integer(header.type) && wanted == DataType::int64);
   return is_widened ? converted(tensor, wanted) : tensor;
+} catch (const Error& error) {
+  // The reader takes every such file for a model's weights.
+  if (error.kind() != ErrorKind::invalid_model) throw;
+  throw Error(ErrorKind::invalid_input, error.what());
 }
 
 Tensor parse_array(std::string_view bytes, const fs::path& path, DataType wanted) {

@@ -1,4 +1,5 @@
 # Files as NumPy and Pillow write them are tested through the command, in tests/python.
 keener_test(data
-  SOURCES labels_test.cpp npy_test.cpp random_input_test.cpp ranking_test.cpp resample_test.cpp
+  SOURCES feeds_test.cpp labels_test.cpp npy_test.cpp random_input_test.cpp ranking_test.cpp
+          resample_test.cpp
   USES keener_data)
