@@ -107,6 +107,10 @@ std::optional<std::vector<Tensor>> LoadedModel::likely_inputs(
   return tensors;
 }
 
+Feeds LoadedModel::widened(const Feeds& feeds) const {
+  return has_abstract_types_ ? with_integers_widened(inputs_, feeds) : feeds;
+}
+
 std::vector<Tensor> LoadedModel::run(const Feeds& feeds, const TraceSink& trace,
                                      const StopCheck& should_stop) const {
   const std::vector<Tensor> inputs =

@@ -37,6 +37,9 @@ class LoadedModel {
   [[nodiscard]] std::optional<std::vector<Tensor>> likely_inputs(
       std::optional<int64_t> open_size = {}) const;
 
+  /// With integers as int64, if the model's format gives them no width. `run` does this itself.
+  [[nodiscard]] Feeds widened(const Feeds& feeds) const;
+
   [[nodiscard]] std::vector<Tensor> run(const Feeds& feeds, const TraceSink& trace = {},
                                         const StopCheck& should_stop = {}) const;
   /// Session::enqueue.

@@ -157,17 +157,20 @@ class LastRead {
 
 Samples single_samples(const Samples& given, const Runner& runner) {
   if (given.empty()) fail(ErrorKind::invalid_input, "there is no sample to calibrate on");
-  const Specs& inputs = runner.original().inputs();
+  const LoadedModel& model = runner.original();
+  const Specs& inputs = model.inputs();
   const auto last = std::make_shared<LastRead>(inputs);
-  Cutter cutter(runner.original());
+  Cutter cutter(model);
   Samples samples;
   const auto add = [&](Sample sample) {
     const Feeds feeds = sample.read();
     with_context([&] { return sample.name; },
                  [&] {
-                   check_feeds(inputs, feeds);
+                   check_feeds(inputs, model.widened(feeds));
                    refuse_blanks(feeds);
                  });
+    // Drafts are ONNX, whose integers have one width.
+    sample.read = [&model, read = std::move(sample.read)] { return model.widened(read()); };
     samples.push_back(std::move(sample));
   };
   for (std::size_t index = 0; index < given.size(); ++index) {

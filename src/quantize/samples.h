@@ -23,6 +23,7 @@ struct Sample {
 using Samples = std::vector<Sample>;
 
 /// Checks all that is given against the model, and takes batches apart. Errors name the sample.
+/// `runner` must outlive the result.
 Samples single_samples(const Samples& given, const Runner& runner);
 
 struct SampleSplit {

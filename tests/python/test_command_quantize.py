@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 import pytest
 from command import assert_mentions, error_of, json_of, launch, text_of
+from nnef_support import write_model
 from onnx_models import floats
 from PIL import Image
 from quantize_support import View, convolutional, encoder, error_in_onnxruntime, token_feeds
@@ -51,6 +52,19 @@ def test_json(arrays):
         ],
         "warnings": [],
     }
+
+
+def test_samples_for_an_nnef_integer_input_may_have_any_width():
+    rows = np.random.default_rng(0).integers(0, 20, (5, 4))
+    body = "x = gather(table, i, axis = 0); y = matmul(x, w);"
+    write_model(Path("model.nnef"), body, {"i": rows[0]}, table=floats(20, 32), w=floats(32, 16))
+    written = []
+    for dtype in [np.int64, np.int32]:
+        for index, row in enumerate(rows):
+            put(f"{index}.npy", row.astype(dtype))
+        json_of("quantize", "model.nnef", *COMMAND[2:])
+        written.append(Path("int8.onnx").read_bytes())
+    assert written[0] == written[1]
 
 
 def test_text(arrays):
