@@ -5,6 +5,7 @@
 
 #include "formats/onnx/encoder.h"
 #include "formats/onnx/fields.h"
+#include "formats/onnx/messages.h"
 
 namespace keener::onnx {
 namespace {
@@ -43,8 +44,10 @@ constexpr auto nestings = std::to_array<Nesting>({
 constexpr uint32_t metadata_field = 14;
 constexpr uint32_t external_data_field = 13;
 
-/// Of messages within each other. It is protobuf's default, so other runtimes open nothing deeper.
-constexpr int deepest = 100;
+/// Of messages within each other, so that whatever the reader takes is rewritten. Each subgraph
+/// lies in an attribute of a node. Around those are a training step and its graph, and within them
+/// a node, an attribute, a sparse tensor and its values.
+constexpr int deepest = 2 + 3 * max_nesting + 4;
 
 Rope rewrite_tensor(std::string_view bytes, const Relocate& relocate) {
   const bool is_external = parse_tensor_message(bytes).is_external;

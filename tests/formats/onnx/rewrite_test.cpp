@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/scratch.h"
 #include "formats/model_file.h"
+#include "formats/onnx/messages.h"
 
 namespace keener::onnx {
 namespace {
@@ -68,9 +69,18 @@ TEST(Rewrite, RelocatesTensorsWhereverTheyAre) {
   EXPECT_EQ(rewritten(left_over, suffix), left_over + new_entry);
 }
 
+TEST(Rewrite, GoesAsDeepAsTheReader) {
+  const auto model = [](const std::string& location) {
+    std::string graph = within({1, 5, 22, 1}, external_tensor(location));
+    for (int depth = 0; depth < max_nesting; ++depth) graph = within({1, 5, 6}, graph);
+    return field(7, graph);
+  };
+  EXPECT_EQ(rewritten(model("data"), "2"), model("data2") + new_entry);
+}
+
 TEST(Rewrite, RefusesDamageAndEndlessNesting) {
   std::string graph;
-  for (int depth = 0; depth < 50; ++depth) graph = within({1, 5, 6}, graph);
+  for (int depth = 0; depth < 2 * max_nesting; ++depth) graph = within({1, 5, 6}, graph);
   EXPECT_THAT([&] { rewritten(field(7, graph)); }, refuses(Error::Kind::invalid_model, "deeply"));
   EXPECT_THAT([&] { rewritten(field(7, graph).substr(0, 20)); },
               refuses(Error::Kind::invalid_model, "truncated"));
