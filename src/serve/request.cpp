@@ -89,10 +89,6 @@ std::string_view Reply::Output::datatype() const {
   return tensor ? protocol_name(tensor.type()) : "BYTES";
 }
 
-std::string_view bytes_of(const Tensor& tensor) {
-  return {static_cast<const char*>(tensor.data()), tensor.byte_size()};
-}
-
 std::string length_prefixed(const std::vector<std::string>& texts) {
   std::string bytes;
   for (const std::string& text : texts) {

@@ -77,8 +77,6 @@ struct Reply {
   Duration time_running{};
 };
 
-std::string_view bytes_of(const Tensor& tensor);
-
 /// As a BYTES tensor travels: each after its length, in four bytes.
 std::string length_prefixed(const std::vector<std::string>& texts);
 

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/layout.h"
+#include "base/raw_bytes.h"
 
 namespace keener {
 namespace {
@@ -228,8 +229,7 @@ void write_npy(const std::filesystem::path& path, const Tensor& tensor) {
 
   const auto length = std::bit_cast<std::array<char, 2>>(static_cast<std::uint16_t>(header.size()));
   const std::array<std::string_view, 5> parts{
-      magic, version, std::string_view(length.data(), length.size()), header,
-      std::string_view(static_cast<const char*>(tensor.data()), tensor.byte_size())};
+      magic, version, std::string_view(length.data(), length.size()), header, raw_bytes_of(tensor)};
   write_file(path, parts);
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/arithmetic.h"
 #include "base/layout.h"
+#include "base/raw_bytes.h"
 #include "ops/elements.h"
 
 namespace keener::nnef {
@@ -158,7 +159,7 @@ std::string tensor_file_of(const Tensor& tensor, bool is_quantized) {
                 .bits = static_cast<std::uint32_t>(8 * size_of(tensor.type()))};
   std::ranges::copy(shape, raw.extents.begin());
   std::string file(sizeof raw, '\0');
-  const std::string_view items(static_cast<const char*>(tensor.data()), tensor.byte_size());
+  const std::string_view items = raw_bytes_of(tensor);
   if (tensor.type() == DataType::boolean) {
     // Khronos's Python reader takes no other width.
     raw.bits = 1;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/file.h"
+#include "base/raw_bytes.h"
 #include "formats/onnx/draft_file.h"
 #include "formats/onnx/encoder.h"
 #include "formats/onnx/graph_reader.h"
@@ -10,10 +11,6 @@
 
 namespace keener::onnx {
 namespace {
-
-std::string_view elements_of(const Tensor& tensor) {
-  return {static_cast<const char*>(tensor.data()), tensor.byte_size()};
-}
 
 /// The file beside a model that is too large for its weights.
 struct DataFile {
@@ -30,13 +27,13 @@ Rope encode_tensor(std::string_view name, const Tensor& tensor, DataFile* data) 
   encoder.integer(2, onnx_code_of(tensor.type()));
   if (!name.empty()) encoder.text(8, name);
   if (data == nullptr || tensor.byte_size() < least_external_bytes) {
-    return encoder.lent(9, elements_of(tensor)).finish();
+    return encoder.lent(9, raw_bytes_of(tensor)).finish();
   }
   data->bytes.add(std::string((page - data->bytes.size() % page) % page, '\0'));
   encoder.entry(13, {"location", data->name});
   encoder.entry(13, {"offset", std::to_string(data->bytes.size())});
   encoder.entry(13, {"length", std::to_string(tensor.byte_size())});
-  data->bytes.borrow(elements_of(tensor));
+  data->bytes.borrow(raw_bytes_of(tensor));
   return encoder.integer(14, 1).finish();
 }
 
@@ -153,7 +150,7 @@ ModelFile LentDraft::read() const {
     model.graph->initializers.push_back({.name = name,
                                          .type = onnx_code_of(tensor.type()),
                                          .shape = tensor.shape(),
-                                         .raw = elements_of(tensor)});
+                                         .raw = raw_bytes_of(tensor)});
   }
   return read_graph(model, TensorReader(nullptr, {}), {});
 }

@@ -4,6 +4,7 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "base/layout.h"
+#include "base/raw_bytes.h"
 #include "formats/data/text.h"
 #include "serve/elements.h"
 
@@ -221,7 +222,7 @@ std::string encode_infer_response(const Reply& reply) {
   }
   for (const Reply::Output& output : reply.outputs) {
     const std::string texts = length_prefixed(output.texts);
-    const std::string_view bytes = output.tensor ? bytes_of(output.tensor) : texts;
+    const std::string_view bytes = output.tensor ? raw_bytes_of(output.tensor) : texts;
     if (message.size() + bytes.size() > INT32_MAX / 2) {
       refuse(Status::too_large, "the outputs are over the 1 GiB of a gRPC message; use HTTP");
     }
