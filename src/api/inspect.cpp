@@ -6,6 +6,7 @@
 #include "api/inputs.h"
 #include "api/loaded_model.h"
 #include "base/error.h"
+#include "base/in_file.h"
 #include "devices/cpu/cpu_device.h"
 #include "devices/opencl/opencl_device.h"
 #include "devices/vta/vta_device.h"
@@ -37,11 +38,6 @@ SubgraphReport report_decision(const Decision& decision, const StoredSchedules& 
 /// A report reads them itself, so that it tells of the very ones that the plan was made with.
 StoredSchedules schedules_for(const ModelFile& file, const Options& options) {
   return read_stored_schedules(open_device(options)->target(), options.bank, file.metadata);
-}
-
-template <typename Work>
-auto naming(const std::filesystem::path& model, const Work& work) {
-  return with_context([&] { return "'" + model.string() + "'"; }, work);
 }
 
 void add_plan(ModelReport& report, const LoadedModel& loaded, const StoredSchedules& stored) {
@@ -81,7 +77,7 @@ StepReport report_step(const PlannedStep& planned, const Device& device) {
 
 ModelReport inspect_model(const std::filesystem::path& model, const Options& options) {
   ModelFile file = read_model(model, {}, Weights::optional);
-  return naming(model, [&]() -> ModelReport {
+  return in_file(model, [&]() -> ModelReport {
     const StoredSchedules stored = schedules_for(file, options);
     if (!file.gaps.empty() || file.lacks_weights) {
       const char* note = file.gaps.empty()
@@ -106,7 +102,7 @@ std::vector<StepReport> time_steps(const std::filesystem::path& model, const Opt
                                    const Feeds& feeds, int runs) {
   ModelFile file = read_model(model);
   const StoredSchedules stored = schedules_for(file, options);
-  const LoadedModel loaded = naming(
+  const LoadedModel loaded = in_file(
       model, [&] { return LoadedModel(std::move(file), options, choose_from(stored.choices)); });
   struct Timing {
     const Node* node;

@@ -7,6 +7,7 @@
 #include "api/step_label.h"
 #include "bank/stored_schedules.h"
 #include "base/error.h"
+#include "base/in_file.h"
 #include "passes/passes.h"
 
 namespace keener {
@@ -87,8 +88,7 @@ LoadedModel::LoadedModel(ModelFile file, const Options& options, ScheduleChoice 
 LoadedModel LoadedModel::open(const std::filesystem::path& path, const Options& options,
                               const ScheduleChoice& choose) {
   ModelFile file = read_model(path, options.operators);
-  return with_context([&] { return "'" + path.string() + "'"; },
-                      [&] { return LoadedModel(std::move(file), options, choose, path); });
+  return in_file(path, [&] { return LoadedModel(std::move(file), options, choose, path); });
 }
 
 std::optional<std::vector<Tensor>> LoadedModel::likely_inputs(

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/in_file.h"
 #include "base/layout.h"
 #include "cli/command.h"
 #include "cli/model_flags.h"
@@ -123,8 +124,7 @@ class Run : public Command {
   [[nodiscard]] std::vector<std::string> read_labels(std::size_t classes) const {
     if (labels_file_.empty()) return {};
     const std::string text = read_file(labels_file_);
-    return with_context([&] { return fmt::format("'{}'", labels_file_); },
-                        [&] { return parse_labels(text, classes); });
+    return in_file(labels_file_, [&] { return parse_labels(text, classes); });
   }
 
   [[nodiscard]] Report rank(const Tensor& scores) const {

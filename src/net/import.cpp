@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "base/in_file.h"
 #include "net/certificate.h"
 #include "net/pem.h"
 

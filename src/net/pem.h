@@ -13,12 +13,6 @@ namespace keener::net {
 /// Refuses a file that is too large to hold only keys and certificates.
 std::string read_pem_file(const std::filesystem::path& path);
 
-/// Runs `work`, and names the file in any Error that it throws.
-template <typename Work>
-auto in_file(const std::filesystem::path& path, const Work& work) {
-  return with_context([&] { return fmt::format("'{}'", path.string()); }, work);
-}
-
 /// At least one. Throws if any is damaged.
 Certificates read_certificates(std::string_view pem);
 

@@ -10,6 +10,7 @@
 #include <ranges>
 #include <system_error>
 
+#include "base/in_file.h"
 #include "net/certificate.h"
 #include "net/pem.h"
 #include "net/socket.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/file.h"
+#include "base/in_file.h"
 #include "profile/offload.h"
 #include "profile/roofs.h"
 #include "profile/rows.h"
@@ -85,8 +86,7 @@ Summary ResultFolder::write(Recording recording, Summary summary, const std::str
 Summary read_result(const fs::path& folder) {
   const fs::path path = folder / summary_file;
   const std::string text = read_file(path);
-  return with_context([&] { return fmt::format("'{}'", path.string()); },
-                      [&] { return read_summary(text); });
+  return in_file(path, [&] { return read_summary(text); });
 }
 
 }  // namespace keener::profile

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/in_file.h"
 #include "formats/data/image.h"
 #include "formats/data/npy.h"
 #include "formats/nnef/tensor_file.h"
@@ -109,8 +110,7 @@ Feeds read_feeds(std::span<const std::string> arguments, std::span<const TensorS
     if (file == files.end()) continue;
     const fs::path& path = file->second;
     const std::string bytes = read_file(path);
-    const auto describe = [&] { return fmt::format("'{}'", path.string()); };
-    feeds[input.name] = with_context(describe, [&] {
+    feeds[input.name] = in_file(path, [&] {
       if (!is_jpeg(bytes) && !is_png(bytes)) return parse_array(bytes, path, input.type);
       has_image = true;
       return image_to_input(is_jpeg(bytes) ? decode_jpeg(bytes) : decode_png(bytes),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/in_file.h"
 #include "base/words.h"
 #include "formats/nnef/language/lexer.h"
 #include "formats/nnef/lower/quantization.h"
@@ -32,14 +33,12 @@ bool is_the_same_shape(Shape left, Shape right) {
 }
 
 TensorHeader header_of(const Member& file) {
-  return with_context([&] { return fmt::format("'{}'", file.path.string()); },
-                      [&] {
-                        if (file.bytes.starts_with(onnx::git_lfs_signature)) {
-                          fail(ErrorKind::invalid_model, "it is {}",
-                               onnx::describe_foreign_file(file.bytes));
-                        }
-                        return read_header(file.bytes);
-                      });
+  return in_file(file.path, [&] {
+    if (file.bytes.starts_with(onnx::git_lfs_signature)) {
+      fail(ErrorKind::invalid_model, "it is {}", onnx::describe_foreign_file(file.bytes));
+    }
+    return read_header(file.bytes);
+  });
 }
 
 }  // namespace

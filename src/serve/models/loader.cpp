@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/in_file.h"
 #include "formats/data/text.h"
 #include "formats/nnef/container.h"
 #include "serve/models/reconcile.h"
@@ -17,10 +18,6 @@ namespace fs = std::filesystem;
 
 using VersionFiles = std::map<std::int64_t, fs::path>;
 
-auto naming(const fs::path& path) {
-  return [&path] { return "'" + path.string() + "'"; };
-}
-
 Config read_config(const fs::path& source, const std::optional<std::string>& json) {
   if (json) {
     return with_context([] { return "the config parameter"; },
@@ -29,7 +26,7 @@ Config read_config(const fs::path& source, const std::optional<std::string>& jso
   const fs::path path = source / config_file;
   std::error_code ignored;
   if (!fs::exists(fs::symlink_status(path, ignored))) return {};
-  return with_context(naming(path), [&] {
+  return in_file(path, [&] {
     if (fs::is_regular_file(path) && fs::file_size(path) > max_control_bytes) {
       fail(ErrorKind::invalid_input, "it is larger than {} bytes", max_control_bytes);
     }
@@ -96,8 +93,7 @@ LoadedModel open_model(const fs::path& path, Options options, bool is_one_of_man
     const auto is_it = [&](const Port& input) { return input.spec.name == given.first; };
     return is_one_of_many && std::ranges::none_of(file.graph.inputs, is_it);
   });
-  return with_context(naming(path),
-                      [&] { return LoadedModel(std::move(file), options, {}, path); });
+  return in_file(path, [&] { return LoadedModel(std::move(file), options, {}, path); });
 }
 
 }  // namespace
@@ -128,7 +124,7 @@ Versions Loader::load(const std::string& name, const fs::path& source,
             open_model(file, settings.options, source != settings.models)),
         .priorities = priorities_from(given.dynamic_batching()),
         .config = config});
-    with_context(naming(file), [&] {
+    in_file(file, [&] {
       model->signature = reconcile(*config, model->runnable->loaded, source);
       findings.push_back(fmt::format("model {} version {}: {}", mention(name), version,
                                      warm_up(*model, source, scheduler, stop)));
