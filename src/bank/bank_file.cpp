@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "bank/sqlite.h"
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/mutex.h"
@@ -44,7 +45,7 @@ std::string explanation(const sqlite::Failure& failure) {
 
 fs::path bank_folder(const fs::path& given) {
   if (!given.empty()) return given;
-  if (const char* named = std::getenv("TUNE_BANK_PATH"); named != nullptr && *named != '\0') {
+  if (const char* named = environment_variable("TUNE_BANK_PATH")) {
     return named;
   }
   if (fs::path cache = cache_folder(); !cache.empty()) return cache;

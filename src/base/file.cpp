@@ -18,6 +18,7 @@
 #include <optional>
 #include <system_error>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/memory.h"
 
@@ -173,8 +174,8 @@ std::filesystem::path cache_folder() {
   if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache != nullptr && *cache == '/') {
     return std::filesystem::path(cache) / "keener";
   }
-  const char* home = std::getenv("HOME");
-  if (home == nullptr || *home == '\0') return {};
+  const char* home = environment_variable("HOME");
+  if (home == nullptr) return {};
   return std::filesystem::path(home) / ".cache" / "keener";
 }
 

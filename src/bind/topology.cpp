@@ -7,6 +7,7 @@
 #include <memory>
 #include <new>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "bind/affinity.h"
@@ -127,7 +128,7 @@ CpuSet cpus_of(const Cores& cores) {
 
 Topology load_topology() {
   // hwloc reads the variable too, but would describe this machine if it cannot read the file.
-  if (const char* xml = std::getenv("HWLOC_XMLFILE"); xml != nullptr && *xml != '\0') {
+  if (const char* xml = environment_variable("HWLOC_XMLFILE")) {
     return with_context([] { return "HWLOC_XMLFILE"; }, [xml] { return load_topology(xml); });
   }
   const Hwloc machine = new_hwloc();

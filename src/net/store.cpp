@@ -10,6 +10,7 @@
 #include <ranges>
 #include <system_error>
 
+#include "base/environment.h"
 #include "base/in_file.h"
 #include "net/certificate.h"
 #include "net/pem.h"
@@ -126,8 +127,8 @@ fs::path certs_folder(const fs::path& chosen) {
   // The XDG specification says to ignore a relative path.
   const char* config = std::getenv("XDG_CONFIG_HOME");
   if (config != nullptr && *config == '/') return fs::path(config) / "keener/certs";
-  const char* home = std::getenv("HOME");
-  if (home != nullptr && *home != '\0') return fs::path(home) / ".config/keener/certs";
+  const char* home = environment_variable("HOME");
+  if (home != nullptr) return fs::path(home) / ".config/keener/certs";
   fail(ErrorKind::file, "neither XDG_CONFIG_HOME nor HOME is set; name a folder with --certs");
 }
 

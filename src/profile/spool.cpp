@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "profile/embedded.h"
 
@@ -56,8 +57,7 @@ void Spool::announce() {
   std::ranges::copy(opencl_layer_file(), layer_->bytes().begin());
   // First, since ocl-icd cuts the variable at its first colon, and children inherit what is left.
   std::string layers = layer_->path();
-  const char* const others = std::getenv(layers_variable);
-  if (others != nullptr && *others != '\0') (layers += ':') += others;
+  if (const char* others = environment_variable(layers_variable)) (layers += ':') += others;
   setenv(layers_variable, layers.c_str(), /*replace=*/1);
 }
 

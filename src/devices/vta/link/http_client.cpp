@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/words.h"
 
@@ -53,12 +54,6 @@ const Curl& curl() {
   return loaded;
 }
 
-/// Null if it is unset or empty.
-const char* variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : nullptr;
-}
-
 struct Inbox {
   std::string& body;
   std::size_t most_bytes;
@@ -76,7 +71,7 @@ std::size_t receive(char* bytes, std::size_t /*one*/, std::size_t count, void* t
 HttpClient::HttpClient() {
   // Without the second, each large body would first cost a round trip.
   std::vector<std::string> lines{"Content-Type: application/octet-stream", "Expect:"};
-  if (const char* text = variable("KEENER_VTA_TOKEN")) {
+  if (const char* text = environment_variable("KEENER_VTA_TOKEN")) {
     const std::string_view token = trimmed(text);
     if (!std::ranges::all_of(token, [](char letter) { return letter > ' ' && letter <= '~'; })) {
       fail(ErrorKind::invalid_input, "KEENER_VTA_TOKEN must be one line of ASCII, without spaces");
@@ -118,8 +113,8 @@ HttpClient::Answer HttpClient::call(const Request& request) {
   set(CURLOPT_NOSIGNAL, 1L);
   // A card is near, and its memory is not for whatever proxy the environment names.
   set(CURLOPT_PROXY, "");
-  if (const char* path = variable("KEENER_VTA_CA")) set(CURLOPT_CAINFO, path);
-  if (const char* path = variable("KEENER_VTA_CERT")) set(CURLOPT_SSLCERT, path);
+  if (const char* path = environment_variable("KEENER_VTA_CA")) set(CURLOPT_CAINFO, path);
+  if (const char* path = environment_variable("KEENER_VTA_CERT")) set(CURLOPT_SSLCERT, path);
   if (std::string_view(request.method) != "GET") {
     set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
     // Null would make it read the standard input.
