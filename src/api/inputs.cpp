@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/layout.h"
+#include "base/quoted_names.h"
 #include "ops/elements.h"
 
 namespace keener {
@@ -25,10 +26,8 @@ std::string declared_text(const std::vector<Dimension>& shape) {
 std::size_t position_of(const std::vector<TensorSpec>& inputs, const std::string& name) {
   const auto found = std::ranges::find(inputs, name, &TensorSpec::name);
   if (found != inputs.end()) return found - inputs.begin();
-  std::string names;
-  for (const TensorSpec& input : inputs) names += (names.empty() ? "'" : ", '") + input.name + "'";
   fail(ErrorKind::invalid_input, "the model has no input '{}'; it takes {}", name,
-       names.empty() ? "none" : names);
+       quoted_names(inputs));
 }
 
 void check_shape(const TensorSpec& input, const Shape& shape) {

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/in_file.h"
+#include "base/quoted_names.h"
 #include "formats/data/image.h"
 #include "formats/data/npy.h"
 #include "formats/nnef/tensor_file.h"
@@ -16,12 +17,6 @@ namespace keener {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string names_of(std::span<const TensorSpec> inputs) {
-  std::string names;
-  for (const TensorSpec& input : inputs) names += (names.empty() ? "'" : ", '") + input.name + "'";
-  return names.empty() ? "none" : names;
-}
 
 /// The input that `argument` names, if any. Both names and paths may hold '='.
 const TensorSpec* named_input(const std::string& argument, std::span<const TensorSpec> inputs) {
@@ -34,7 +29,7 @@ const TensorSpec* named_input(const std::string& argument, std::span<const Tenso
   std::error_code ignored;
   if (longest == nullptr && equals != std::string::npos && !fs::exists(argument, ignored)) {
     fail(ErrorKind::invalid_input, "the model has no input '{}'; its inputs are {}",
-         argument.substr(0, equals), names_of(inputs));
+         argument.substr(0, equals), quoted_names(inputs));
   }
   return longest;
 }
@@ -56,7 +51,7 @@ std::map<std::string, fs::path> assign_files(std::span<const std::string> argume
     while (next != inputs.end() && files.contains(next->name)) ++next;
     if (next == inputs.end()) {
       fail(ErrorKind::invalid_input, "no input is left for '{}'; the model's inputs are {}", file,
-           names_of(inputs));
+           quoted_names(inputs));
     }
     files.emplace(next->name, file);
   }

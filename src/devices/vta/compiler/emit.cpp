@@ -2,14 +2,10 @@
 
 #include <climits>
 
+#include "devices/vta/pieces.h"
+
 namespace keener::vta {
 namespace {
-
-void for_each_piece(int64_t total, int64_t size, const auto& visit) {
-  for (int64_t begin = 0; begin < total; begin += size) {
-    visit(Range{begin, std::min(begin + size, total)});
-  }
-}
 
 /// Rows of a core's buffers always fit.
 MicroOp rows_of(int64_t target, int64_t source, int64_t weights = 0) {

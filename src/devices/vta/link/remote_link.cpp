@@ -8,6 +8,7 @@
 #include "devices/vta/card/program_log.h"
 #include "devices/vta/link/http_client.h"
 #include "devices/vta/link/link.h"
+#include "devices/vta/pieces.h"
 
 namespace keener::vta {
 namespace {
@@ -77,17 +78,20 @@ class RemoteLink : public Link {
   [[nodiscard]] const Facts& facts() const override { return facts_; }
 
   void write(int64_t address, std::span<const uint8_t> bytes) override {
-    for_each_piece(bytes, [&](int64_t at, auto piece) {
-      call({"PUT", fmt::format("{}/memory/{:#x}", root_, address + at), piece, most_text_bytes});
+    for_each_piece(std::ssize(bytes), piece_bytes, [&](Range range) {
+      const auto piece = bytes.subspan(range.begin, range.size());
+      call({"PUT", fmt::format("{}/memory/{:#x}", root_, address + range.begin), piece,
+            most_text_bytes});
     });
   }
 
   void read(int64_t address, std::span<uint8_t> bytes) override {
-    for_each_piece(bytes, [&](int64_t at, auto piece) {
-      const std::string body =
-          call({.method = "GET",
-                .url = fmt::format("{}/memory/{:#x}?size={}", root_, address + at, piece.size()),
-                .most_answer_bytes = std::max(piece.size(), most_text_bytes)});
+    for_each_piece(std::ssize(bytes), piece_bytes, [&](Range range) {
+      const auto piece = bytes.subspan(range.begin, range.size());
+      const std::string body = call({.method = "GET",
+                                     .url = fmt::format("{}/memory/{:#x}?size={}", root_,
+                                                        address + range.begin, piece.size()),
+                                     .most_answer_bytes = std::max(piece.size(), most_text_bytes)});
       if (body.size() != piece.size()) {
         fail(ErrorKind::device, "{} sent {} bytes for {}", facts_.name, body.size(), piece.size());
       }
@@ -105,12 +109,6 @@ class RemoteLink : public Link {
   }
 
  private:
-  static void for_each_piece(auto bytes, const auto& visit) {
-    for (int64_t at = 0; at < std::ssize(bytes); at += piece_bytes) {
-      visit(at, bytes.subspan(at, std::min(piece_bytes, std::ssize(bytes) - at)));
-    }
-  }
-
   static void require_success(const HttpClient::Answer& answer) {
     if (is_success(answer.status)) return;
     fail(ErrorKind::device, "it answered {}: {}{}", answer.status,
