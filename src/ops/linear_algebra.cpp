@@ -59,20 +59,20 @@ void compute_determinant(const Call& call) {
   narrow(results, call.outputs[0]);
 }
 
-enum GroupedInput : std::size_t { tokens, weights, groups, bias };
+enum GroupedInput : std::size_t { tokens, group_weights, groups, group_bias };
 
 Results infer_grouped(const ShapeQuery& query) {
   require_type(query[tokens], Types::floats);
-  require_same_type(query[tokens], query[weights]);
+  require_same_type(query[tokens], query[group_weights]);
   require_type(query[groups], Types::indices);
   require_rank(query[tokens], 2, "the input");
-  require_rank(query[weights], 3, "the weights");
+  require_rank(query[group_weights], 3, "the weights");
   require_rank(query[groups], 2, "the group indices");
   const bool is_transposed = query.attributes.flag("transB");
-  const Dims& stack = query[weights].shape;
+  const Dims& stack = query[group_weights].shape;
   same_size(query[tokens].shape[1], stack[is_transposed ? 2 : 1], "the inner sizes");
   const Dim columns = stack[is_transposed ? 1 : 2];
-  if (query.has(bias)) require_shape(query[bias], {stack[0], columns}, "the bias");
+  if (query.has(group_bias)) require_shape(query[group_bias], {stack[0], columns}, "the bias");
   return single(query[tokens].type,
                 {same_size(query[tokens].shape[0], query[groups].shape[0], "the numbers of rows"),
                  query[groups].shape[1], columns});
@@ -88,13 +88,13 @@ void compute_grouped(const Call& call) {
   std::vector<double> results(columns);
   int64_t choice = 0;
   for (const int64_t group : widen<int64_t>(call[groups])) {
-    if (group < 0 || group >= call[weights].shape()[0]) {
+    if (group < 0 || group >= call[group_weights].shape()[0]) {
       fail(ErrorKind::invalid_input, "there is no group {}", group);
     }
     std::ranges::fill(results, 0);
-    if (call.has(bias)) load_elements<double>(call[bias], group * columns, 1, results);
+    if (call.has(group_bias)) load_elements<double>(call[group_bias], group * columns, 1, results);
     for (int64_t column = 0; column < columns; ++column) {
-      load_elements<double>(call[weights],
+      load_elements<double>(call[group_weights],
                             group * depth * columns + column * (is_transposed ? depth : 1),
                             is_transposed ? 1 : columns, weight_column);
       for (int64_t i = 0; i < depth; ++i) {

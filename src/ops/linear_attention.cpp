@@ -11,7 +11,7 @@
 namespace keener {
 namespace {
 
-enum LinearInput : std::size_t { queries, keys, values, past, decays, rates };
+enum LinearInput : std::size_t { queries, keys, token_values, past, decays, rates };
 
 struct Heads {
   explicit Heads(const Attributes& attributes)
@@ -39,7 +39,7 @@ Results infer_linear_attention(const ShapeQuery& query) {
   if (query.has(decays) != (rule < 2) || query.has(rates) != (rule % 2 == 0)) {
     reject("decay and beta must be given just where the update rule uses them");
   }
-  for (const LinearInput input : {queries, keys, values, decays, rates}) {
+  for (const LinearInput input : {queries, keys, token_values, decays, rates}) {
     if (!query.has(input)) continue;
     require_type(query[input], Types::floats);
     require_rank(query[input], 3, "each sequence");
@@ -48,9 +48,10 @@ Results infer_linear_attention(const ShapeQuery& query) {
   }
   const auto width = [&](LinearInput input) { return query[input].shape[2]; };
   const Dim depth = floor_div(width(keys), heads.key);
-  const Dim size = floor_div(width(values), heads.state);
+  const Dim size = floor_div(width(token_values), heads.state);
   if (depth == 0 || size == 0 || differ(width(keys), depth * heads.key) ||
-      differ(width(queries), depth * heads.query) || differ(width(values), size * heads.state) ||
+      differ(width(queries), depth * heads.query) ||
+      differ(width(token_values), size * heads.state) ||
       (query.has(decays) && differ(width(decays), heads.state) &&
        differ(width(decays), depth * heads.state)) ||
       (query.has(rates) && differ(width(rates), heads.state) && differ(width(rates), 1))) {
@@ -72,7 +73,7 @@ class Memory {
   explicit Memory(const Call& call)
       : heads_(call.attributes),
         depth_(call[keys].shape()[2] / heads_.key),
-        size_(call[values].shape()[2] / heads_.state),
+        size_(call[token_values].shape()[2] / heads_.state),
         scale_(call.attributes.real("scale", 0)) {
     if (scale_ == 0) scale_ = 1 / std::sqrt(static_cast<double>(depth_));
   }
@@ -105,7 +106,7 @@ class Memory {
       for (double& entry : std::span(state + row * size_, size_)) entry *= factor;
     }
     for (int64_t column = 0; column < size_; ++column) {
-      double change = token[values][head * size_ + column];
+      double change = token[token_values][head * size_ + column];
       if (!token[rates].empty()) {
         for (int64_t row = 0; row < depth_; ++row) change -= state[row * size_ + column] * key[row];
         change *= token[rates][head % std::ssize(token[rates])];
@@ -129,7 +130,7 @@ void compute_linear_attention(const Call& call) {
     std::ranges::fill(state, 0);
     if (call.has(past)) load_elements<double>(call[past], batch * std::ssize(state), 1, state);
     for (int64_t row = batch * length; row < (batch + 1) * length; ++row) {
-      for (const LinearInput input : {queries, keys, values, decays, rates}) {
+      for (const LinearInput input : {queries, keys, token_values, decays, rates}) {
         if (!call.has(input)) continue;
         token[input].resize(call[input].shape()[2]);
         load_elements<double>(call[input], row * std::ssize(token[input]), 1, token[input]);

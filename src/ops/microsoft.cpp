@@ -54,7 +54,7 @@ void expand_fused_conv(Expansion& node) {
 }
 
 /// `side` is "A" or "B".
-Expr arranged(const Expr& x, const Attributes& attributes, const std::string& side) {
+Expr arranged_operand(const Expr& x, const Attributes& attributes, const std::string& side) {
   Integers order = row_major_order(x.rank());
   if (x.rank() < 2) return x;
   if (attributes.flag("transBatch" + side))
@@ -65,7 +65,8 @@ Expr arranged(const Expr& x, const Attributes& attributes, const std::string& si
 
 Expr alpha_product(Expansion& node) {
   const Attributes& attributes = node.attributes();
-  return arranged(node[0], attributes, "A").then("MatMul", {arranged(node[1], attributes, "B")}) *
+  return arranged_operand(node[0], attributes, "A")
+             .then("MatMul", {arranged_operand(node[1], attributes, "B")}) *
          attributes.real("alpha", 1);
 }
 
@@ -83,7 +84,7 @@ void expand_fused_gemm(Expansion& node) {
   node.give(0, activated(sum, attributes.text("activation", ""), parameters));
 }
 
-Attributes epsilon_of(const Expansion& node) {
+Attributes epsilon_attribute(const Expansion& node) {
   return {{"epsilon", node.attributes().real("epsilon", 1e-12F)}};
 }
 
@@ -91,13 +92,13 @@ constexpr std::size_t sum_output = 3;
 
 void expand_skip_layer_norm(Expansion& node) {
   const Expr sum = plus(node[0], node[4]) + node[1];
-  node.give(0, sum.then("LayerNormalization", {node[2], node[3]}, epsilon_of(node)));
+  node.give(0, sum.then("LayerNormalization", {node[2], node[3]}, epsilon_attribute(node)));
   node.give(sum_output, sum);
 }
 
 void expand_skip_rms_norm(Expansion& node) {
   const Expr sum = plus(node[0], node[3]) + node[1];
-  node.give(0, sum.then("RMSNormalization", {node[2]}, epsilon_of(node)));
+  node.give(0, sum.then("RMSNormalization", {node[2]}, epsilon_attribute(node)));
   node.give(sum_output, sum);
 }
 
@@ -108,7 +109,7 @@ void expand_embed_layer_norm(Expansion& node) {
              node[places].then("Gather",
                                {node[positions] ? node[positions] : node.count_to(tokens.size(1))});
   if (node[segments]) sum = sum + node[segment_table].then("Gather", {node[segments]});
-  node.give(0, sum.then("LayerNormalization", {node[scale], node[bias]}, epsilon_of(node)));
+  node.give(0, sum.then("LayerNormalization", {node[scale], node[bias]}, epsilon_attribute(node)));
   const Expr is_word = node[mask]
                            ? node[mask].then("Equal", {node[mask].scalar(1)}).cast(DataType::int32)
                            : tokens.cast(DataType::int32) * 0;

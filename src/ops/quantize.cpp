@@ -79,7 +79,7 @@ Results infer_dequantize(const ShapeQuery& query) {
 }
 
 /// A stretch of the input, with each element's scale and zero point.
-struct Stretch {
+struct ScaledStretch {
   std::vector<double> values;
   std::vector<double> scales;
   std::vector<double> zeros;
@@ -100,7 +100,7 @@ void map_stretches(const Call& call, const auto& change) {
   const int64_t blocks = block == 0 ? 0 : ceil_div(around.size, block);
 
   constexpr int64_t longest = 4096;
-  Stretch stretch;
+  ScaledStretch stretch;
   int64_t outer = 0;
   int64_t position = 0;
   int64_t inner = 0;
@@ -133,7 +133,7 @@ void round_to_type(DataType type, std::vector<double>& values) {
 void compute_quantize(const Call& call) {
   const DataType precision = type_attribute(call.attributes, "precision", call[scale_input].type());
   const Range levels = levels_of(call.outputs[0].type()).value_or(Range());
-  map_stretches(call, [&](Stretch& stretch) {
+  map_stretches(call, [&](ScaledStretch& stretch) {
     std::vector<double>& values = stretch.values;
     round_to_type(precision, values);
     round_to_type(precision, stretch.scales);
@@ -147,7 +147,7 @@ void compute_quantize(const Call& call) {
 }
 
 void compute_dequantize(const Call& call) {
-  map_stretches(call, [](Stretch& stretch) {
+  map_stretches(call, [](ScaledStretch& stretch) {
     for (std::size_t i = 0; i < stretch.values.size(); ++i) {
       stretch.values[i] = (stretch.values[i] - stretch.zeros[i]) * stretch.scales[i];
     }

@@ -15,7 +15,7 @@ constexpr int64_t fewest_band_pixels = 1 << 15;
 constexpr int64_t bands_per_thread = 4;
 
 /// An image that exists only as each thread's current rows.
-struct Strip {
+struct StripImage {
   const Image* image;
   int64_t producer;
   /// In a thread's memory.
@@ -101,7 +101,7 @@ class Chain {
   [[nodiscard]] int64_t band_rows(int threads) const {
     const Image& result = *stages_.back().rows_of;
     int64_t strip_bytes = 0;
-    for (const Strip& strip : strips_) {
+    for (const StripImage& strip : strips_) {
       for (int plane = 0; plane < strip.planes(); ++plane) {
         strip_bytes += strip.stride(plane) * (strip.image->height() >> strip.shift(plane));
       }
@@ -149,7 +149,7 @@ class Chain {
                std::min(round_up(own.end, stage.row_multiple), stage.rows_of->height())};
         const Range needed = stage.work.needs ? stage.work.needs(own) : own;
         for (const Stage::Link& link : stage.links) {
-          const Strip& strip = strips_[link.strip];
+          const StripImage& strip = strips_[link.strip];
           if (strip.producer == index) continue;
           // An input may be a plane of chroma, with half the rows of the first.
           const int64_t ratio = stage.input_height / strip.image->height();
@@ -167,7 +167,7 @@ class Chain {
     for (const Stage& stage : stages_) {
       bytes = std::max(bytes, round_up(stage.work.scratch_bytes, cache_line));
     }
-    for (Strip& strip : strips_) {
+    for (StripImage& strip : strips_) {
       int64_t most_rows = 0;
       for (int64_t at = strip.producer; at < std::ssize(rows_); at += std::ssize(stages_)) {
         most_rows = std::max(most_rows, rows_[at].size());
@@ -185,7 +185,7 @@ class Chain {
     for (const Stage& stage : stages_) {
       std::ranges::copy(stage.views, views.begin());
       for (const Stage::Link& link : stage.links) {
-        const Strip& strip = strips_[link.strip];
+        const StripImage& strip = strips_[link.strip];
         for (int plane = 0; plane < strip.planes(); ++plane) {
           views[link.parameter][plane] = {memory + strip.offsets[plane], strip.stride(plane),
                                           rows[strip.producer].begin >> strip.shift(plane)};
@@ -196,7 +196,7 @@ class Chain {
   }
 
   std::vector<Stage> stages_;
-  std::vector<Strip> strips_;
+  std::vector<StripImage> strips_;
   std::map<const Image*, int64_t> strip_of_;
   int64_t most_parameters_ = 0;
   /// For each band, for each stage.
