@@ -17,8 +17,8 @@ keener_room(ops
     linear_attention.cpp logic.cpp loss.cpp matmul.cpp microsoft.cpp microsoft_attention.cpp
     microsoft_quantized.cpp norm.cpp normalize.cpp pad.cpp phases.cpp pool.cpp quantize.cpp
     quantized_linear.cpp random.cpp recurrence.cpp recurrent.cpp reduce.cpp region.cpp reshape.cpp
-    resize.cpp scan.cpp scatter.cpp select.cpp sequence.cpp signal.cpp slice.cpp text.cpp
-    transformer.cpp transpose.cpp unary.cpp warp.cpp windows_to_image.cpp
+    resize.cpp scan.cpp scatter.cpp search.cpp select.cpp sequence.cpp signal.cpp slice.cpp
+    text.cpp transformer.cpp transpose.cpp unary.cpp warp.cpp windows_to_image.cpp
   USES keener_graph ${CMAKE_DL_LIBS})
 target_include_directories(keener_ops SYSTEM PRIVATE ${KISSFFT_INCLUDE_DIR})
 # Its header defines macros with common names.

@@ -59,6 +59,38 @@ void compute_shift(const Call& call) {
   }
 }
 
+/// Each row of bytes holds `count` numbers of `bits` each, from the low bits up, and perhaps more.
+/// If `centred`, the middle level is taken from each, and the result is signed.
+Results infer_unpack_bits(const ShapeQuery& query) {
+  const int64_t bits = query.attributes.get<int64_t>("bits");
+  const int64_t count = query.attributes.get<int64_t>("count");
+  if (bits != 2 && bits != 4 && bits != 8) {
+    fail(ErrorKind::unsupported, "weights of {} bits are not supported", bits);
+  }
+  require_same_type(query[0], {.type = DataType::uint8});
+  require_min_rank(query[0], 2, "the packed weights");
+  const Dim row_bytes = product(std::span(query[0].shape).subspan(1));
+  if (count < 0 || row_bytes.number().value_or(INT64_MAX) < ceil_div(count, 8 / bits)) {
+    reject("rows of {} cannot hold {} numbers", shape_text(query[0].shape), count);
+  }
+  return single(query.attributes.flag("centred") ? DataType::int8 : DataType::uint8,
+                {query[0].shape[0], count});
+}
+
+void compute_unpack_bits(const Call& call) {
+  const int64_t bits = call.attributes.get<int64_t>("bits");
+  const Shape& shape = call.outputs[0].shape();
+  const std::span<const std::uint8_t> packed = call[0].values<std::uint8_t>();
+  const int middle = call.attributes.flag("centred") ? 1 << (bits - 1) : 0;
+  auto* next = static_cast<std::uint8_t*>(call.outputs[0].data());
+  for (int64_t row = 0; row < shape[0]; ++row) {
+    const std::uint8_t* bytes = &packed[row * (packed.size() / shape[0])];
+    for (int64_t bit = 0; bit < shape[1] * bits; bit += bits) {
+      *next++ = (bytes[bit / 8] >> bit % 8 & ((1 << bits) - 1)) - middle;
+    }
+  }
+}
+
 template <typename Function>
 constexpr Operator bitwise(std::string_view name) {
   return {.name = name,
@@ -82,6 +114,9 @@ constexpr auto bit_family = std::to_array<Operator>({
 });
 
 }  // namespace
+
+extern const Operator unpack_bits_operator{
+    .name = "UnpackBits", .infer = infer_unpack_bits, .compute = compute_unpack_bits};
 
 Family bit_operators() { return bit_family; }
 

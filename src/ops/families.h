@@ -42,6 +42,7 @@ Family reshape_operators();
 Family resize_operators();
 Family scan_operators();
 Family scatter_operators();
+Family search_operators();
 Family select_operators();
 Family sequence_operators();
 Family signal_operators();

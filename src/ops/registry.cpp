@@ -42,6 +42,7 @@ constexpr std::array families{
     resize_operators,
     scan_operators,
     scatter_operators,
+    search_operators,
     select_operators,
     sequence_operators,
     signal_operators,
