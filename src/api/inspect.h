@@ -1,4 +1,4 @@
-// What the commands report about a model and about this machine. Not a public interface.
+// What the commands report about a model. Not a public interface.
 #pragma once
 
 #include <cmath>
@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "api/schedule_report.h"
-#include "base/cpu_budget.h"
 #include "formats/model_file.h"
 #include "keener/session.h"
 
@@ -68,27 +67,5 @@ ModelReport inspect_model(const std::filesystem::path& model, const Options& opt
 /// numbers decide the steps, they are the first run's, each timed in the runs that repeat it.
 std::vector<StepReport> time_steps(const std::filesystem::path& model, const Options& options,
                                    const Feeds& feeds, int runs);
-
-struct DeviceReport {
-  /// As --device takes it.
-  std::string name;
-  /// The hardware's own name.
-  std::string description;
-  /// For an OpenCL device, its driver.
-  std::string instruction_set;
-  /// For each precision that it has, f32 first.
-  std::vector<std::string> fingerprints;
-};
-
-struct MachineReport {
-  std::vector<DeviceReport> devices;
-  CpuBudget budget;
-  /// Why there is no OpenCL device; empty if there is one.
-  std::string opencl_trouble;
-  /// Of the model in this process, which is no hardware and so not among the devices.
-  std::string vta_fingerprint;
-};
-
-MachineReport inspect_machine();
 
 }  // namespace keener

@@ -4,7 +4,7 @@
 #include <array>
 #include <ctime>
 
-#include "api/inspect.h"
+#include "api/machine_report.h"
 #include "bank/record_fields.h"
 #include "bank/record_json.h"
 #include "bank/upkeep.h"

@@ -1,7 +1,7 @@
 // keener devices: what this machine offers.
 #include <fmt/core.h>
 
-#include "api/inspect.h"
+#include "api/machine_report.h"
 #include "cli/command.h"
 #include "cli/table.h"
 
