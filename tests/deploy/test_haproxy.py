@@ -11,9 +11,9 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 import pytest
-from command import PROJECT
+from command import PROJECT, wait_until
 from onnx import helper
-from remote_support import LOOPBACK, wait_until
+from remote_support import LOOPBACK
 from serve_support import (
     JSON_LENGTH,
     PATIENCE,

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from remote_support import wait_until
+from command import wait_until
 
 ALLOWED = os.sched_getaffinity(0)
 

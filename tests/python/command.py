@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
@@ -46,3 +47,12 @@ def error_of(*arguments, status=1):
 
 def assert_mentions(message, *parts):
     assert [part for part in parts if part not in str(message)] == [], message
+
+
+def wait_until(condition):
+    """Returns its first true value. The limit only keeps a failing test from hanging."""
+    deadline = time.monotonic() + 100
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return result

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,15 +21,6 @@ def openssl(line, folder):
     """PASSWORD in the line stands for the password."""
     words = [word.replace("PASSWORD", f"pass:{PASSWORD}") for word in line.split()]
     subprocess.run(["openssl", *words], cwd=folder, check=True, capture_output=True)
-
-
-def wait_until(condition):
-    """Returns its first true value. The limit only keeps a failing test from hanging."""
-    deadline = time.monotonic() + 100
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return result
 
 
 def is_running(process_id):

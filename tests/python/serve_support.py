@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from command import COMMAND
+from command import COMMAND, wait_until
 from onnx import helper
-from remote_support import LOOPBACK, openssl, wait_until
+from remote_support import LOOPBACK, openssl
 from small_models import model_of, port, saved
 
 ANY_PORTS = ("--http-port", 0, "--grpc-port", 0, "--metrics-port", 0)

@@ -22,9 +22,17 @@ from bind_support import (
     is_on,
     list_of,
     masks_of,
+)
+from command import (
+    COMMAND,
+    DEMO_MODEL,
+    assert_mentions,
+    error_of,
+    json_of,
+    launch,
+    text_of,
     wait_until,
 )
-from command import COMMAND, DEMO_MODEL, assert_mentions, error_of, json_of, launch, text_of
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder", "no_real_accelerator")
 

@@ -23,9 +23,9 @@ from command import (
     json_of,
     launch,
     text_of,
+    wait_until,
 )
 from profile_support import PLANTED, profiled, slices_of, task_of, trace_events, verdicts_of
-from remote_support import wait_until
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 

@@ -7,8 +7,8 @@ import subprocess
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from command import assert_mentions, error_of, launch
-from remote_support import created, is_running, running_agent, wait_until
+from command import assert_mentions, error_of, launch, wait_until
+from remote_support import created, is_running, running_agent
 from small_models import saved
 from tune_support import (
     AMPLE,

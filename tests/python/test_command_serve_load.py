@@ -8,8 +8,8 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
-from command import assert_mentions, error_of
-from remote_support import LOOPBACK, wait_until
+from command import assert_mentions, error_of, wait_until
+from remote_support import LOOPBACK
 from serve_support import (
     FOR_EVER,
     PATIENCE,

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command import assert_mentions, error_of, text_of
+from command import assert_mentions, error_of, text_of, wait_until
 from onnx import helper
-from remote_support import wait_until
 from serve_support import ANY_PORTS, put_model, request_for, scaler, serving, tensor
 from small_models import difference_and_sum, model_of, port, saved
 
