@@ -134,7 +134,7 @@ test-emulated: packages-emulated configure-all
 
 bench: build-module $(BENCH_VENV)/installed
 	cmake --build $(BUILD) --target keener_bad_start keener_peak
-	$(BENCH_VENV)/bin/python -m bench.export
+	$(BENCH_VENV)/bin/python -m bench.export --ncnn
 	$(WITH_BUILD) $(BENCH_VENV)/bin/python -m bench.compare --peak $(BUILD)/bin/keener_peak \
 	  $(BENCH_FLAGS)
 	$(WITH_BUILD) $(BENCH_VENV)/bin/python -m bench.precision

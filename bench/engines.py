@@ -70,7 +70,7 @@ class OpenVino:
 
 
 class Ncnn:
-    """Runs what `bench.export` converted from a static export of a network with one input."""
+    """Runs what `bench.export --ncnn` converted from a one-input network's TorchScript export."""
 
     def __init__(self) -> None:
         self._library = importlib.import_module("ncnn")

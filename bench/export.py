@@ -25,13 +25,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.export", description=__doc__)
     parser.add_argument("--models", nargs="+", choices=TITLES, default=list(TITLES))
     parser.add_argument("--variants", nargs="+", choices=variants, default=variants)
+    parser.add_argument("--ncnn", action="store_true", help="also convert for ncnn")
     arguments = parser.parse_args()
 
     write_imagenet_labels()
     for name in arguments.models:
         for path in export_missing(RECIPES[name], map(Variant, arguments.variants)):
             print(f"built {path}", file=sys.stderr)
-        if Variant.STATIC.value in arguments.variants and name not in TRANSFORMERS:
+        if arguments.ncnn and name not in TRANSFORMERS:
             export_for_ncnn(RECIPES[name])
 
 
