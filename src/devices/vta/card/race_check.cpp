@@ -11,7 +11,7 @@ constexpr int64_t page_bytes = 4096;
 constexpr int64_t grain_bytes = facts_of(Buffer::outputs).bytes;
 
 /// Calls `visit(page, bytes)` for each piece of the transfer, with the bytes counted in the page.
-void for_each_piece(const Transfer& transfer, const auto& visit) {
+void for_each_page(const Transfer& transfer, const auto& visit) {
   if (transfer.x_size == 0) return;
   for (int64_t y = 0; y < transfer.y_size; ++y) {
     const int64_t begin = transfer.address(y);
@@ -29,7 +29,7 @@ RaceCheck::RaceCheck(const Stream& stream) : stream_(stream), hazards_(core_rows
   stream.require_clean_end();
   for (const Turn& turn : stream.turns()) {
     if (turn.module != store_module) continue;
-    for_each_piece(stream[turn].transfer, [&](int64_t page, Range /*bytes*/) {
+    for_each_page(stream[turn].transfer, [&](int64_t page, Range /*bytes*/) {
       pages_.try_emplace(page);
       if (std::ssize(pages_) * page_bytes <= most_checked_bytes) return;
       fail(ErrorKind::invalid_input, "races are checked in programs that store to {} MiB at most",
@@ -41,7 +41,7 @@ RaceCheck::RaceCheck(const Stream& stream) : stream_(stream), hazards_(core_rows
 
 void RaceCheck::touch_memory(const Instruction& instruction) {
   const Access access = instruction.opcode == Opcode::store ? Access::write : Access::read;
-  for_each_piece(instruction.transfer, [&](int64_t page, Range bytes) {
+  for_each_page(instruction.transfer, [&](int64_t page, Range bytes) {
     const auto found = pages_.find(page);
     if (found == pages_.end()) return;
     for (int64_t grain = bytes.begin / grain_bytes; grain * grain_bytes < bytes.end; ++grain) {
