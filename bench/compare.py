@@ -196,7 +196,7 @@ def _parse_arguments() -> argparse.Namespace:
     for model in arguments.models:
         for path in [inputs_path(model), *(model_path(model, variant) for variant in variants)]:
             if not path.exists():
-                sys.exit(f"{path} is missing; `python -m bench.export` builds it")
+                sys.exit(f"{path} is missing; `python -m bench.export --ncnn` builds it")
     return arguments
 
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "api/devices.h"
-#include "base/error.h"
+#include "base/in_file.h"
 #include "tune/search.h"
 #include "tune/specimens.h"
 #include "tune/survey.h"
@@ -48,7 +48,7 @@ class Tuner {
       const Options loading{.device = stand_in_for(report_.target), .bank = options_.bank};
       const auto model = std::make_shared<const LoadedModel>(LoadedModel::open(path, loading));
       findings_.adopt(model->metadata());
-      with_context([&] { return "'" + path.string() + "'"; }, [&] { tune_sets(model); });
+      in_file(path, [&] { tune_sets(model); });
       findings_.close();
     } catch (const Stopped&) {
       report_.stopped = true;
