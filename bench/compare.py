@@ -14,7 +14,15 @@ from pathlib import Path
 from typing import TypeVar
 
 from bench import chart, measure, report, tuning_report
-from bench.catalog import BATCHES, TITLES, TRANSFORMERS, Variant, inputs_path, model_path
+from bench.catalog import (
+    BATCHES,
+    TITLES,
+    TRANSFORMERS,
+    Variant,
+    inputs_path,
+    model_path,
+    ncnn_paths,
+)
 from bench.engines import ENGINES, NCNN, OPENVINO, TUNED, UNTUNED
 from bench.facts import read_facts
 from bench.flags import add_tuning_flags, positive_number, tuner_for
@@ -194,7 +202,10 @@ def _parse_arguments() -> argparse.Namespace:
     needs_open_variant = not {"start", "batch"}.isdisjoint(arguments.sections)
     variants = [Variant.STATIC, variant, *([open_variant] if needs_open_variant else [])]
     for model in arguments.models:
-        for path in [inputs_path(model), *(model_path(model, variant) for variant in variants)]:
+        paths = [inputs_path(model), *(model_path(model, variant) for variant in variants)]
+        if NCNN in arguments.engines and model not in TRANSFORMERS:
+            paths += ncnn_paths(model_path(model, Variant.STATIC))
+        for path in paths:
             if not path.exists():
                 sys.exit(f"{path} is missing; `python -m bench.export --ncnn` builds it")
     return arguments

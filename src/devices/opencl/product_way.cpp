@@ -67,7 +67,7 @@ constexpr auto groupings = std::to_array<Grouping>({{8, 8, 8, 16, 1, 16},
 
 /// Cut down to the product and the device. The work-items that its columns cannot use take more
 /// rows.
-Schedule fitted(const Grouping& grouping, const ProductSize& size, int64_t largest_group) {
+Schedule fitted(const Grouping& grouping, const ProductSize& size, const Hardware& hardware) {
   constexpr int64_t most_group_rows = 32;
   Schedule schedule{
       .tile_rows = power_near(size.rows, grouping.tile_rows),
@@ -82,8 +82,10 @@ Schedule fitted(const Grouping& grouping, const ProductSize& size, int64_t large
                           most_group_rows));
   schedule.group_depth = std::min(grouping.group_depth, schedule.block_depth / 4);
   for (int64_t* side : {&schedule.group_depth, &schedule.group_rows, &schedule.group_columns}) {
-    while (*side > 1 && group_size(schedule) > largest_group) *side /= 2;
+    while (*side > 1 && group_size(schedule) > hardware.largest_group) *side /= 2;
   }
+  while (schedule.block_depth > 4 && !fits(schedule, hardware.local_bytes))
+    schedule.block_depth /= 2;
   return schedule;
 }
 
@@ -113,7 +115,7 @@ Way guess_for_lanes(const Hardware& hardware, const ProductSize& size, int64_t m
   Way best{.guess = guess_for_cores(hardware, size), .cost = std::numeric_limits<double>::max()};
   for (const Grouping& grouping : groupings) {
     if (grouping.group_rows == 1 && size.rows > grouping.tile_rows) continue;
-    Schedule schedule = fitted(grouping, size, hardware.largest_group);
+    Schedule schedule = fitted(grouping, size, hardware);
     if (!fits(schedule, hardware.local_bytes)) continue;
     for (schedule.splits = 1; schedule.splits <= most_splits; schedule.splits *= 2) {
       const double cost = staged_cost(hardware, size, schedule);
