@@ -47,9 +47,50 @@ namespace {
   }
 }
 
+/// Up to `lanes` rows that each fit a vector, as a detector's boxes or a few classes do. Turned on
+/// their side, they need no steps across the lanes, which would take most of the time.
+[[gnu::flatten]] void softmax_short_rows(const Softmax& problem, int64_t first, int64_t rows) {
+  const int64_t count = problem.extent.columns;
+  const Tail tail(count);
+  const Input input = advanced(problem.input, first, 0);
+  const Output output = advanced(problem.output, first, 0);
+  Vec square[lanes];
+  const auto for_each_before = [&](int64_t end, const auto& visit) {
+    KEENER_UNROLL
+    for (int i = 0; i < lanes; ++i) {
+      if (i < end) visit(square[i], i);
+    }
+  };
+  for_each_before(lanes, [&](Vec& row, int i) {
+    row = i < rows ? load(input.data + i * input.stride, tail) * problem.scale : Vec{};
+  });
+  transpose_square(square);
+
+  Vec largest = square[0];
+  for_each_before(count, [&](Vec& scores, int /*column*/) { largest = maximum(scores, largest); });
+  Vec total{};
+  for_each_before(count, [&](Vec& scores, int /*column*/) {
+    scores = exp2_of_negative((scores - largest) * log2_e);
+    total += scores;
+  });
+  const Vec share = 1.0F / total;
+  for_each_before(count, [&](Vec& powers, int /*column*/) { powers *= share; });
+
+  transpose_square(square);
+  for_each_before(rows,
+                  [&](Vec& row, int i) { store(output.data + i * output.stride, row, tail); });
+}
+
 }  // namespace
 
 void softmax(const Softmax& problem) {
+  if (problem.extent.columns <= lanes && problem.mask.data == nullptr &&
+      !problem.zero_masked_rows) {
+    for (int64_t row = 0; row < problem.extent.rows; row += lanes) {
+      softmax_short_rows(problem, row, lesser(lanes, problem.extent.rows - row));
+    }
+    return;
+  }
   constexpr int rows_at_once = 8;
   Vec per_row[rows_at_once];
   for (int64_t row = 0; row < problem.extent.rows; row += rows_at_once) {

@@ -1,9 +1,23 @@
 #include "devices/cpu/blocks.h"
 
-namespace keener::cpu {
+#include <algorithm>
 
-RowBlocks::RowBlocks(std::span<const Layout> starts, int64_t block_rows)
-    : starts_(coalesce(starts)),
+namespace keener::cpu {
+namespace {
+
+std::vector<Layout> with_rows_last(std::vector<Layout> starts, int64_t fewest_rows) {
+  const Shape shape = starts[0].shape;
+  if (shape.back() >= fewest_rows) return starts;
+  const AxisOrder order =
+      order_with_innermost(shape.size(), std::ranges::max_element(shape) - shape.begin());
+  for (Layout& layout : starts) layout = layout.permuted(order);
+  return starts;
+}
+
+}  // namespace
+
+RowBlocks::RowBlocks(std::span<const Layout> starts, int64_t block_rows, int64_t fewest_rows)
+    : starts_(with_rows_last(coalesce(starts), fewest_rows)),
       blocks_(starts_[0].shape.back(), block_rows),
       planes_(starts_[0].size() / starts_[0].shape.back()) {}
 

@@ -37,7 +37,8 @@ class Blocks {
 class RowBlocks {
  public:
   /// `starts` has a layout for each operand, all of one shape, whose elements are the rows' starts.
-  RowBlocks(std::span<const Layout> starts, int64_t block_rows);
+  /// Blocks go along the innermost axis, or along the longest if that has under `fewest_rows`.
+  RowBlocks(std::span<const Layout> starts, int64_t block_rows, int64_t fewest_rows = 1);
 
   [[nodiscard]] int64_t count() const { return planes_ * blocks_.count(); }
   [[nodiscard]] int64_t rows(int64_t block) const {

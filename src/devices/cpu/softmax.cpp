@@ -40,7 +40,7 @@ class SoftmaxStep : public Step {
         rows_(
             std::array{without_axis(request.workload.outputs[0].layout, axis_of(request.workload)),
                        without_axis(request.workload.inputs[0].layout, axis_of(request.workload))},
-            request.schedule.block_rows) {}
+            request.schedule.block_rows, kernels_.lanes) {}
 
   void run(const StepContext& context) const override {
     context.team.for_each(rows_.count(), [&](int64_t block) {
