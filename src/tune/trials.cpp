@@ -14,8 +14,7 @@ int width_for(const Specimen& specimen) {
   constexpr int64_t ample_bytes = int64_t{512} << 20;
   int64_t bytes = 0;
   for (const SizedValue& value : specimen.graph.values) {
-    if (value.constant)
-      bytes += element_count(value.shape) * static_cast<int64_t>(size_of(value.type));
+    if (value.constant) bytes += value.bytes();
   }
   return bytes > ample_bytes ? 1 : 3;
 }

@@ -26,10 +26,11 @@ class NarrowStep : public LinkStep {
                               {convolution.weights, tiling_.panel_width, kernels_.lanes})),
         source_(convolution_, bands_[0], *weights_, type_, kernels_),
         finisher_(request.workload, output_order, kernels_),
-        has_pieces_(gains_by_pieces(convolution_, bands_[0])),
-        chunk_rows_(std::max(tiles_at_once * tiling_.tile_rows,
-                             has_pieces_ ? bands_[0].lines.size() * bands_[0].pixels.size() : 0)),
-        sums_bytes_(round_up(chunk_rows_ * tiling_.panel_width * kernels::cell_bytes, cache_line)) {
+        has_pieces_(gains_by_pieces(convolution_, bands_[0])) {
+    const int64_t rows_at_once =
+        std::max(tiles_at_once * tiling_.tile_rows,
+                 has_pieces_ ? bands_[0].lines.size() * bands_[0].pixels.size() : 0);
+    sums_bytes_ = round_up(rows_at_once * tiling_.panel_width * kernels::cell_bytes, cache_line);
     for (const Outliers& outliers : weights_->outliers) {
       outlier_starts_.push_back(outlier_offsets_.size());
       for (const int64_t depth : outliers.depths)
@@ -211,9 +212,7 @@ class NarrowStep : public LinkStep {
   CellSource source_;
   SumsFinisher finisher_;
   bool has_pieces_;
-  /// The most whose sums are held at once.
-  int64_t chunk_rows_;
-  int64_t sums_bytes_;
+  int64_t sums_bytes_ = 0;
   /// Where the outliers' inputs lie in a window, and where each vector's begin in that list.
   std::vector<int64_t> outlier_offsets_;
   std::vector<std::size_t> outlier_starts_;
